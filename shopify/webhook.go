@@ -1,0 +1,148 @@
+// Package shopify reads Shopify's webhooks and calls its Admin GraphQL API.
+package shopify
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"net/http"
+
+	"onekit/internal/loose"
+)
+
+// TopicHeader names a webhook's topic. It is not signed, so the body must bear it out.
+const TopicHeader = "X-Shopify-Topic"
+
+// The topics that onekit acts on.
+const (
+	TopicOrdersPaid           = "orders/paid"
+	TopicOrdersCancelled      = "orders/cancelled"
+	TopicRefundsCreate        = "refunds/create"
+	TopicCustomersRedact      = "customers/redact"
+	TopicCustomersDataRequest = "customers/data_request"
+	TopicShopRedact           = "shop/redact"
+)
+
+// Verify reports whether a webhook was signed with one of the secrets.
+func Verify(header http.Header, body []byte, secrets []string) bool {
+	return VerifySignature(header.Get("X-Shopify-Hmac-Sha256"), body, secrets)
+}
+
+// VerifySignature reports, in constant time, whether signature is the base64
+// HMAC-SHA256 of body under one of the secrets. An empty secret signs nothing.
+func VerifySignature(signature string, body []byte, secrets []string) bool {
+	claimed, err := base64.StdEncoding.DecodeString(signature)
+	if err != nil || len(claimed) != sha256.Size {
+		return false
+	}
+	for _, secret := range secrets {
+		mac := hmac.New(sha256.New, []byte(secret))
+		mac.Write(body)
+		if secret != "" && hmac.Equal(mac.Sum(nil), claimed) {
+			return true
+		}
+	}
+	return false
+}
+
+// mark records that a key was there, whatever it held. The keys of a body tell
+// which resource it is.
+type mark bool
+
+func (m *mark) UnmarshalJSON([]byte) error {
+	*m = true
+	return nil
+}
+
+// Refund is the body of refunds/create. One of money alone has no lines.
+type Refund struct {
+	ID, OrderID int64
+	Lines       []RefundLine
+}
+
+// RefundLine is the refunded part of an order's line.
+type RefundLine struct {
+	LineID, Variant int64
+	SKU             string
+	Quantity        int
+}
+
+// ParseRefund reads the body of refunds/create.
+func ParseRefund(body []byte) (Refund, error) {
+	var wire struct {
+		ID      loose.Int `json:"id"`
+		OrderID loose.Int `json:"order_id"`
+		Lines   []struct {
+			LineID   loose.OptionalInt `json:"line_item_id"`
+			Quantity loose.OptionalInt `json:"quantity"`
+			Line     wireLine          `json:"line_item"`
+		} `json:"refund_line_items"`
+	}
+	if err := loose.Decode(body, &wire); err != nil {
+		return Refund{}, err
+	}
+	if wire.ID <= 0 || wire.OrderID <= 0 {
+		return Refund{}, errors.New("the body is not a refund: it needs an id and an order_id")
+	}
+	refund := Refund{ID: int64(wire.ID), OrderID: int64(wire.OrderID)}
+	for _, item := range wire.Lines {
+		line := item.Line.line()
+		refund.Lines = append(refund.Lines, RefundLine{
+			LineID:   item.LineID.Or(line.ID),
+			Variant:  line.Variant,
+			SKU:      line.SKU,
+			Quantity: int(item.Quantity.Or(1)),
+		})
+	}
+	return refund, nil
+}
+
+// PrivacyRequest is the body of a privacy topic. That of shop/redact names no customer.
+type PrivacyRequest struct {
+	CustomerID  int64
+	Email       string
+	ShopID      int64
+	OrderIDs    []int64
+	DataRequest bool // the body asks for a copy of the customer's data
+	Redact      bool // the body asks for the customer to be erased
+}
+
+// ParsePrivacyRequest reads the body of any privacy topic. An order also names
+// a customer, so only a body with a shop_id passes: otherwise a signed order,
+// replayed under another topic, would erase its buyer.
+func ParsePrivacyRequest(body []byte) (PrivacyRequest, error) {
+	var wire struct {
+		ShopID      loose.Int    `json:"shop_id"`
+		Customer    wireCustomer `json:"customer"`
+		Requested   []loose.Int  `json:"orders_requested"`
+		ToRedact    []loose.Int  `json:"orders_to_redact"`
+		DataRequest mark         `json:"data_request"`
+	}
+	var keys struct {
+		Requested mark `json:"orders_requested"`
+		ToRedact  mark `json:"orders_to_redact"`
+	}
+	if err := loose.Decode(body, &wire); err != nil {
+		return PrivacyRequest{}, err
+	}
+	if err := loose.Decode(body, &keys); err != nil {
+		return PrivacyRequest{}, err
+	}
+	if wire.ShopID <= 0 {
+		return PrivacyRequest{}, errors.New("the body is not a privacy request: it has no shop_id")
+	}
+	request := PrivacyRequest{
+		CustomerID:  int64(wire.Customer.ID),
+		Email:       string(wire.Customer.Email),
+		ShopID:      int64(wire.ShopID),
+		DataRequest: bool(wire.DataRequest || keys.Requested),
+		Redact:      bool(keys.ToRedact),
+	}
+	for _, id := range append(wire.Requested, wire.ToRedact...) {
+		if id > 0 {
+			request.OrderIDs = append(request.OrderIDs, int64(id))
+		}
+	}
+	return request, nil
+}
