@@ -1,0 +1,44 @@
+package tasso
+
+// Status is how far an order has come.
+type Status string
+
+// The statuses of an order that goes well, in order.
+const (
+	Accepted           Status = "ACCEPTED"
+	PendingFulfillment Status = "PENDING_FULFILLMENT"
+	InTransitToPatient Status = "IN_TRANSIT_TO_PATIENT"
+	AtPatient          Status = "AT_PATIENT"
+	InTransitToLab     Status = "IN_TRANSIT_TO_LAB"
+	AtLab              Status = "AT_LAB"
+	ResultsReady       Status = "RESULTS_READY"
+)
+
+// The statuses of an order in trouble.
+const (
+	Delayed   Status = "DELAYED"
+	Problem   Status = "PROBLEM"
+	Cancelled Status = "CANCELLED"
+	Rejected  Status = "REJECTED"
+	Returned  Status = "RETURNED"
+	Failed    Status = "FAILED"
+)
+
+// ParseStatus reads a status in Tasso's spelling or ours. Tasso's set is open,
+// and one that is not known is Problem, so that a person looks at it.
+func ParseStatus(raw string) (s Status, known bool) {
+	key := letters(raw)
+	switch key {
+	case "READYTOSHIP", "INLOGISTICS", "AWAITINGSHIPMENT":
+		return PendingFulfillment, true
+	}
+	for _, status := range []Status{
+		Accepted, PendingFulfillment, InTransitToPatient, AtPatient, InTransitToLab, AtLab, ResultsReady,
+		Delayed, Problem, Cancelled, Rejected, Returned, Failed,
+	} {
+		if key == letters(string(status)) {
+			return status, true
+		}
+	}
+	return Problem, false
+}
