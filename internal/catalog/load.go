@@ -1,0 +1,125 @@
+package catalog
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"onekit/internal/sheet"
+)
+
+// Load reads the catalog file at path and adds the SKUs of TASSO_SKU_MAP, a
+// JSON object. Either may be empty. Its error names every fault in both.
+func Load(path string, skuMapJSON string) (*Catalog, error) {
+	c := empty()
+	if err := errors.Join(c.addFile(path), c.addSKUMap(skuMapJSON)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Read returns the items of a catalog file, or every bad row with its line.
+func Read(r io.Reader) ([]Item, error) {
+	c := empty()
+	if err := c.addRows(r); err != nil {
+		return nil, err
+	}
+	return c.items, nil
+}
+
+func (c *Catalog) addFile(path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("catalog: %w", err)
+	}
+	defer file.Close()
+	if err := c.addRows(file); err != nil {
+		return fmt.Errorf("catalog %s:\n%w", path, err)
+	}
+	return nil
+}
+
+func (c *Catalog) addRows(r io.Reader) error {
+	table, err := sheet.Read(r, []sheet.Column{
+		{Name: "sku", Aliases: []string{"variant sku"}, Required: true},
+		{Name: "tasso_configuration", Aliases: []string{"tasso configuration id", "configuration", "configuration id"}, Required: true},
+		{Name: "panel", Aliases: []string{"panel id"}},
+		{Name: "sex", Aliases: []string{"gender"}},
+		{Name: "variant", Aliases: []string{"variant id", "shopify variant", "shopify variant id"}},
+	})
+	if err != nil {
+		return err
+	}
+	var faults sheet.Faults
+	for _, row := range table.Rows {
+		variant, err := readVariant(row)
+		if err == nil {
+			err = c.add(Item{
+				SKU: row.Get("sku"), Configuration: row.Get("tasso_configuration"),
+				Panel: row.Get("panel"), Sex: row.Get("sex"), Variant: variant,
+			})
+		}
+		faults.Add(row.Line, err)
+	}
+	return faults.Err()
+}
+
+func readVariant(row sheet.Row) (int64, error) {
+	text := row.Get("variant")
+	if text == "" {
+		return 0, nil
+	}
+	// A product's id is the likely slip, and Recharge would refuse it only at the first swap.
+	if lower := key(text); strings.Contains(lower, "gid://") && !strings.Contains(lower, "/productvariant/") {
+		return 0, fmt.Errorf("variant: %q is not a gid://shopify/ProductVariant/… id", text)
+	}
+	variant, err := row.ID("variant")
+	if err != nil {
+		return 0, fmt.Errorf("variant: %w", err)
+	}
+	return variant, nil
+}
+
+func (c *Catalog) addSKUMap(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	items, ok := parseSKUMap(text)
+	if !ok {
+		return errors.New(`TASSO_SKU_MAP is not a JSON object of strings, such as {"KIT-1":"configuration-id"}`)
+	}
+	var faults []error
+	for _, item := range items {
+		if known, ok := c.BySKU(item.SKU); ok && known.Configuration == strings.TrimSpace(item.Configuration) {
+			continue
+		}
+		if err := c.add(item); err != nil {
+			faults = append(faults, fmt.Errorf("TASSO_SKU_MAP: %w", err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// parseSKUMap goes token by token, because a map would hide a repeated SKU.
+func parseSKUMap(text string) (items []Item, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid([]byte(text)) {
+		return nil, false
+	}
+	for decoder.More() {
+		token, _ := decoder.Token()
+		sku, _ := token.(string) // the key of a valid object
+		item := Item{SKU: sku}
+		if decoder.Decode(&item.Configuration) != nil {
+			return nil, false
+		}
+		items = append(items, item)
+	}
+	return items, true
+}

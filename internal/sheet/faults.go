@@ -1,0 +1,34 @@
+package sheet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Faults collects the bad rows of a file, so that all can be fixed in one go.
+// Its zero value is ready.
+type Faults struct{ list []fault }
+
+type fault struct {
+	line int
+	err  error
+}
+
+// Add notes what is wrong with a line. A nil error is nothing.
+func (f *Faults) Add(line int, err error) {
+	if err != nil {
+		f.list = append(f.list, fault{line, err})
+	}
+}
+
+// Err returns nil, or every fault as "line N: cause", one to a line and in the file's order.
+func (f *Faults) Err() error {
+	slices.SortStableFunc(f.list, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
+	errs := make([]error, len(f.list))
+	for i, each := range f.list {
+		errs[i] = fmt.Errorf("line %d: %w", each.line, each.err)
+	}
+	return errors.Join(errs...)
+}

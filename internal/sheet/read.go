@@ -1,0 +1,149 @@
+// Package sheet reads CSV files as people and spreadsheets save them, and
+// writes files that are safe to open in one. What is ambiguous is refused.
+package sheet
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The most that Read takes.
+const (
+	MaxSize = 64 << 20 // bytes of text
+	MaxLine = 64 << 10 // bytes
+	MaxRows = 1_000_000
+)
+
+// Column is one that the caller wants. A heading matches in any letter case,
+// spacing and punctuation. If a file has several, Name beats the aliases, and
+// an earlier alias beats a later one.
+type Column struct {
+	Name     string
+	Aliases  []string
+	Required bool // the heading, that is; a cell may still be empty
+}
+
+// Table is the rows below the header, without the empty ones.
+type Table struct {
+	Rows  []Row
+	names []string // of the wanted columns that the file has
+}
+
+// Has reports whether the file has a column.
+func (t *Table) Has(name string) bool { return slices.Contains(t.names, name) }
+
+// Row is one record.
+type Row struct {
+	Line  int // where it starts in the file, from 1
+	table *Table
+	cells []string // in the order of table.names
+}
+
+// Get returns a cell without its outer spaces, and without an apostrophe that
+// only marks it as text. It is empty if the file has no such column.
+func (r Row) Get(name string) string { return unmark(r.cell(name)) }
+
+// ID is [ParseID] for a cell. It sees the apostrophe that Get drops, which
+// shows that a long id ending in zeros was not rounded.
+func (r Row) ID(name string) (int64, error) { return ParseID(r.cell(name)) }
+
+func (r Row) cell(name string) string {
+	if i := slices.Index(r.table.names, name); i >= 0 {
+		return r.cells[i]
+	}
+	return ""
+}
+
+// Read finds the header of a file separated by commas, semicolons or tabs, and
+// returns the wanted columns. A short row ends in empty cells.
+func Read(r io.Reader, columns []Column) (*Table, error) {
+	text, err := readText(r)
+	if err != nil {
+		return nil, err
+	}
+	head, err := findHeader(text, columns)
+	if err != nil {
+		return nil, err
+	}
+
+	table := &Table{names: head.names}
+	records := newReader(text[head.end:], head.separator)
+	records.ReuseRecord = true
+	linesAbove := strings.Count(text[:head.end], "\n")
+	var faults Faults
+	for count := 0; ; count++ {
+		record, err := records.Read()
+		if err == io.EOF {
+			break
+		}
+		if count == MaxRows {
+			return nil, fmt.Errorf("the file has over %d rows; split it", MaxRows)
+		}
+		if broken, ok := errors.AsType[*csv.ParseError](err); ok {
+			faults.Add(linesAbove+broken.StartLine, errors.New(`a quotation mark is out of place; wrap the whole cell in them and double those inside, as in "Al ""Doc"" Roe"`))
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for i, cell := range record {
+			record[i] = trim(cell)
+		}
+		// Files that were joined repeat their header.
+		if blank(record) || slices.Equal(record, head.cells) {
+			continue
+		}
+		line, _ := records.FieldPos(0)
+		row := Row{Line: linesAbove + line, table: table}
+		row.cells, err = head.pick(record)
+		faults.Add(row.Line, err)
+		table.Rows = append(table.Rows, row)
+	}
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+	return table, nil
+}
+
+// readText returns the file as UTF-8 whose lines end in \n.
+func readText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > MaxSize {
+		return "", fmt.Errorf("the file is over %d MiB; split it", MaxSize>>20)
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return "", fmt.Errorf(`line %d: this is not UTF-8 text; save the file as "CSV UTF-8"`, number)
+		}
+		if len(line) > MaxLine {
+			return "", fmt.Errorf("line %d: the line is over %d KiB; check that the file is CSV", number, MaxLine>>10)
+		}
+	}
+	return text, nil
+}
+
+// newReader is strict about quotes, since an open one would swallow the rows below it.
+func newReader(text string, separator rune) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = separator != '\t' // it would take an empty cell's tab too
+	return reader
+}
+
+func blank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" })
+}
