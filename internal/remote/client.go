@@ -37,8 +37,9 @@ type Options struct {
 	Observe func(vendor string, failure *Error)
 }
 
-// Client calls one vendor. It never repeats a request and follows no redirect,
-// because net/http would send a POST again on 307 and 308.
+// Client calls one vendor. It follows no redirect, because net/http would send
+// a POST again on 307 and 308. A Fresh request is sent at most once; net/http
+// may repeat a GET whose reused connection breaks.
 type Client struct {
 	vendor  string
 	options Options
@@ -53,12 +54,15 @@ func New(vendor string, options Options) *Client {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
+	// Over HTTP/2, net/http decides by itself which failed requests to send again.
+	var onlyHTTP1 http.Protocols
+	onlyHTTP1.SetHTTP1(true)
 	return &Client{
 		vendor:  vendor,
 		options: options,
 		limiter: rate.NewLimiter(cmp.Or(rate.Limit(options.Rate), rate.Inf), 1),
 		pooled:  &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: 30 * time.Second},
-		fresh:   &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		fresh:   &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, Protocols: &onlyHTTP1},
 	}
 }
 
