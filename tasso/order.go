@@ -67,13 +67,14 @@ func (c *Client) Order(ctx context.Context, id string) (Order, error) {
 	return c.order(wireOrder(got)), nil
 }
 
-// Orders lists the project's orders that changed since a time, cancelled ones
-// too, a page at a time and in no known order. The zero time lists all. A new
+// Orders lists the project's orders that changed at or after a time, cancelled
+// ones too, a page at a time and in no known order. The zero time lists all. A new
 // order may be missing for a while, and an order may appear twice.
 func (c *Client) Orders(ctx context.Context, since time.Time) iter.Seq2[[]Order, error] {
 	filter := url.Values{"includeCancelled": {"true"}}
 	if !since.IsZero() {
-		filter.Set("ordersUpdatedSince", since.UTC().Format("2006-01-02T15:04:05.000Z"))
+		// Tasso's filter means "after", and would miss a change at that very time.
+		filter.Set("ordersUpdatedSince", since.Add(-time.Millisecond).UTC().Format("2006-01-02T15:04:05.000Z"))
 	}
 	return list(ctx, c, "list orders", "/orders", filter, c.order)
 }

@@ -11,8 +11,6 @@ import (
 	"onekit/internal/remote"
 )
 
-const unknownSex = "unknown"
-
 // Patient is the person that a kit is for. Kits go to the patient's address.
 type Patient struct {
 	ID          string
@@ -40,7 +38,7 @@ func (c *Client) CreatePatient(ctx context.Context, patient Patient) (id string,
 			Address:   patient.Address.wire(),
 			Contact:   wireContact{Email: patient.Email, Phone: loose.Text(elevenDigits(patient.Phone))},
 			Born:      patient.DateOfBirth,
-			Sex:       cmp.Or(patient.Sex, unknownSex),
+			Sex:       cmp.Or(patient.Sex, "unknown"),
 			Gender:    "unspecified",
 		}),
 	})
@@ -92,7 +90,7 @@ func (w wirePatient) check() error    { return require(w.ID, "patient id") }
 func (w wirePatient) project() string { return string(w.ProjectID) }
 
 func (w wirePatient) patient() Patient {
-	if w.Sex == unknownSex {
+	if w.Sex != "male" && w.Sex != "female" {
 		w.Sex = ""
 	}
 	return Patient{

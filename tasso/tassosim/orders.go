@@ -3,6 +3,7 @@ package tassosim
 import (
 	"net/http"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -60,7 +61,7 @@ func (s *Sim) listOrders(r *http.Request) reply {
 		if err != nil {
 			return invalid("ordersUpdatedSince must be ISO 8601")
 		}
-		first, _ = slices.BinarySearchFunc(s.changes, since, func(c change, t time.Time) int { return c.at.Compare(t) })
+		first = sort.Search(len(s.changes), func(i int) bool { return s.changes[i].at.After(since) })
 	}
 	withCancelled := query.Get("includeCancelled") == "true"
 	return page(r, first, len(s.changes), func(position int) (wireOrder, bool) {

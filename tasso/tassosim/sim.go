@@ -188,7 +188,8 @@ func page[T any](r *http.Request, first, end int, item func(position int) (T, bo
 	if query.Get("projectId") != ProjectID {
 		return invalid("projectId is not known")
 	}
-	limit, err := maxLimit, error(nil)
+	var err error
+	limit := maxLimit
 	if query.Has("limit") {
 		if limit, err = strconv.Atoi(query.Get("limit")); err != nil || limit < 1 || limit > maxLimit {
 			return invalid("limit must be from 1 to 50")
