@@ -25,8 +25,8 @@ type header struct {
 	missing   []string // the required columns that it lacks
 }
 
-// findHeader takes the line and separator that name the most wanted columns,
-// which passes over titles and notes.
+// findHeader takes the first line that names the required columns. One that
+// names a single column may be a title, so a later line can still beat it.
 func findHeader(text string, columns []Column) (header, error) {
 	separators := ",;\t"
 	if match := separatorLine.FindStringSubmatch(text); match != nil {
@@ -49,6 +49,9 @@ func findHeader(text string, columns []Column) (header, error) {
 				best = next
 				best.separator, best.end = separator, start+int(reader.InputOffset())
 			}
+		}
+		if len(best.missing) == 0 && len(best.names) > 1 {
+			break
 		}
 		start += len(line)
 	}

@@ -81,7 +81,7 @@ func Read(r io.Reader, columns []Column) (*Table, error) {
 	var faults Faults
 	for count := 0; ; count++ {
 		record, err := records.Read()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if count == MaxRows {
