@@ -1,0 +1,245 @@
+// Package shopifysim is a Shopify store with a ledger to judge by: the bodies
+// and signatures of its webhooks and of Joy's, and its Admin API behind real
+// HTTP. It shares no code with the client. Its methods are safe for concurrent
+// use, and those that change an order panic if there is none.
+package shopifysim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"onekit/internal/remote/remotesim"
+)
+
+// The store's identity and credentials.
+const (
+	ShopDomain    = "simulated-labs.myshopify.com"
+	ShopID        = 61_500_200_300
+	WebhookSecret = "simulated-shopify-webhook-secret"
+	AccessToken   = "simulated-shopify-access-token"
+	ClientID      = "simulated-shopify-client-id"
+	ClientSecret  = "simulated-shopify-client-secret"
+	JoySecret     = "simulated-joy-api-secret"
+)
+
+const (
+	firstOrderID  = 1<<53 + 1 // so that a float can't tell neighbours apart
+	firstLineID   = 15_300_000_000_001
+	firstRefundID = 970_000_000_001
+)
+
+// Customer is a buyer. The zero Customer is sent as null.
+type Customer struct {
+	ID                         int64
+	Email, FirstName, LastName string
+}
+
+// Address is a shipping address. The zero Address is sent as null.
+type Address struct {
+	FirstName, LastName, Line1, Line2, City string
+	Province, ProvinceCode, ZIP             string
+	Country, CountryCode, Phone             string
+}
+
+// Line is a line of an order. A zero Variant or SKU is sent as null.
+type Line struct {
+	ID, Variant int64
+	SKU, Title  string
+	Cents       int
+	Quantity    int
+	Removed     int // units edited out or refunded
+	Fulfilled   int
+}
+
+func (l Line) current() int   { return l.Quantity - l.Removed }
+func (l Line) remaining() int { return max(0, l.current()-l.Fulfilled) }
+
+// Order is an order as the store has it.
+type Order struct {
+	ID              int64
+	Name            string
+	Test            bool
+	Renewal         bool // made by a subscription app, with no checkout
+	FinancialStatus string
+
+	CreatedAt, ProcessedAt, UpdatedAt, CancelledAt time.Time
+
+	Customer Customer
+	Address  Address
+	Lines    []Line
+
+	// Anonymous renders the order as an app without access to personal data sees it.
+	Anonymous bool
+	// RoutedAt is when its fulfilment order appears.
+	RoutedAt time.Time
+	// FulfilmentHold, such as ON_HOLD or SCHEDULED, replaces OPEN as that order's status.
+	FulfilmentHold string
+
+	trackingNumbers []string
+}
+
+func (o *Order) clone() Order {
+	clone := *o
+	clone.Lines, clone.trackingNumbers = slices.Clone(o.Lines), slices.Clone(o.trackingNumbers)
+	return clone
+}
+
+// Refund is a refund. The Quantity of each line is the number of units refunded.
+type Refund struct {
+	ID, OrderID int64
+	At          time.Time
+	Lines       []Line
+}
+
+// Sim is the store. It is an http.Handler.
+type Sim struct {
+	remotesim.Faults
+	now func() time.Time
+
+	mu           sync.Mutex
+	orders       map[int64]*Order
+	byUpdate     []*Order // by position
+	lines        int64
+	refunds      int64
+	deliveries   int64
+	routingDelay time.Duration
+	fulfilments  []Fulfilment
+	webhooks     []Webhook
+	lastWebhook  int64
+	scopes       []string
+	tokens       map[string]time.Time // when each ends
+	granted      int
+	throttle     throttle
+}
+
+// New returns an empty store whose app has every scope that onekit needs, and is never throttled.
+func New(now func() time.Time) *Sim {
+	return &Sim{
+		now:    now,
+		orders: make(map[int64]*Order),
+		tokens: make(map[string]time.Time),
+		scopes: []string{"read_orders", "read_customers", "read_products", fulfilScope},
+	}
+}
+
+func (s *Sim) stamp() time.Time { return s.now().UTC().Truncate(time.Second) }
+
+// SetRoutingDelay makes the fulfilment orders of later orders appear that long after them.
+func (s *Sim) SetRoutingDelay(delay time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.routingDelay = delay
+}
+
+// Place records an order. What is left zero gets its default: new ids, paid, now, one unit a line.
+func (s *Sim) Place(order Order) Order {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	order = order.clone()
+	if s.orders[order.ID] != nil {
+		panic(fmt.Sprintf("shopifysim: there is an order %d already", order.ID))
+	}
+	for id := firstOrderID + int64(len(s.orders)); order.ID == 0; id++ {
+		if s.orders[id] == nil {
+			order.ID = id
+		}
+	}
+	order.Name = cmp.Or(order.Name, fmt.Sprintf("#%d", 1001+len(s.orders)))
+	order.FinancialStatus = cmp.Or(order.FinancialStatus, "paid")
+	order.CreatedAt = cmp.Or(order.CreatedAt, order.ProcessedAt, s.stamp())
+	order.ProcessedAt = cmp.Or(order.ProcessedAt, order.CreatedAt)
+	order.UpdatedAt = cmp.Or(order.UpdatedAt, order.ProcessedAt)
+	order.RoutedAt = cmp.Or(order.RoutedAt, order.CreatedAt.Add(s.routingDelay))
+	for i := range order.Lines {
+		line := &order.Lines[i]
+		line.ID, line.Quantity = cmp.Or(line.ID, firstLineID+s.lines), cmp.Or(line.Quantity, 1)
+		s.lines++
+	}
+	s.orders[order.ID] = &order
+	s.byUpdate = slices.Insert(s.byUpdate, s.seek(order.position()), &order)
+	return order.clone()
+}
+
+// Update changes an order, as an edit in the admin does.
+func (s *Sim) Update(id int64, edit func(*Order)) Order {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.update(id, edit)
+}
+
+func (s *Sim) update(id int64, edit func(*Order)) Order {
+	order := s.orders[id]
+	if order == nil {
+		panic(fmt.Sprintf("shopifysim: there is no order %d", id))
+	}
+	at := s.seek(order.position())
+	s.byUpdate = slices.Delete(s.byUpdate, at, at+1)
+	order.UpdatedAt = s.stamp()
+	edit(order)
+	s.byUpdate = slices.Insert(s.byUpdate, s.seek(order.position()), order)
+	return order.clone()
+}
+
+// Cancel cancels an order and refunds nothing, so it still reads as paid.
+func (s *Sim) Cancel(id int64) Order {
+	return s.Update(id, func(order *Order) { order.CancelledAt = order.UpdatedAt })
+}
+
+// Refund refunds all units of the lines named, or of every line if none is.
+func (s *Sim) Refund(orderID int64, lineIDs ...int64) (Refund, Order) {
+	refund := Refund{OrderID: orderID}
+	order := s.Update(orderID, func(order *Order) {
+		refund.ID, refund.At = firstRefundID+s.refunds, order.UpdatedAt
+		s.refunds++
+		order.FinancialStatus = "refunded"
+		for i, line := range order.Lines {
+			switch {
+			case line.current() == 0:
+			case len(lineIDs) == 0 || slices.Contains(lineIDs, line.ID):
+				order.Lines[i].Removed = line.Quantity
+				line.Quantity, line.Removed = line.current(), 0
+				refund.Lines = append(refund.Lines, line)
+			default:
+				order.FinancialStatus = "partially_refunded"
+			}
+		}
+	})
+	return refund, order
+}
+
+// Order looks one up.
+func (s *Sim) Order(id int64) (Order, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if order := s.orders[id]; order != nil {
+		return order.clone(), true
+	}
+	return Order{}, false
+}
+
+// Orders returns them all, least recently updated first.
+func (s *Sim) Orders() []Order {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := make([]Order, len(s.byUpdate))
+	for i, order := range s.byUpdate {
+		all[i] = order.clone()
+	}
+	return all
+}
+
+// position is an order's place in the order of updates.
+type position struct{ updated, id int64 }
+
+func (o *Order) position() position { return position{o.UpdatedAt.Unix(), o.ID} }
+
+// seek returns the index in byUpdate of the first order at or after a position.
+func (s *Sim) seek(from position) int {
+	at, _ := slices.BinarySearchFunc(s.byUpdate, from, func(o *Order, p position) int {
+		return cmp.Or(cmp.Compare(o.UpdatedAt.Unix(), p.updated), cmp.Compare(o.ID, p.id))
+	})
+	return at
+}
