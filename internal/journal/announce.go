@@ -1,0 +1,103 @@
+package journal
+
+import (
+	"slices"
+
+	"onekit/schema"
+)
+
+// The events that others are told of.
+const (
+	KitOrdered       = "kit.ordered"
+	KitShipped       = "kit.shipped"
+	KitDelivered     = "kit.delivered"
+	KitAtLab         = "kit.at_lab"
+	KitResultsReady  = "kit.results_ready"
+	KitNotReturned   = "kit.not_returned"
+	RotationAdvanced = "rotation.advanced"
+	ProblemOpened    = "problem.opened"
+	ProblemClosed    = "problem.closed"
+)
+
+// Channel is one way of telling someone.
+type Channel string
+
+// The channels.
+const (
+	AlertHook     Channel = "alert_hook"
+	AlertEmail    Channel = "alert_email"
+	Events        Channel = "events"
+	CustomerEmail Channel = "customer_email"
+	Tracking      Channel = "shopify_tracking"
+)
+
+// Notice is what is known of an event when it happens. It holds ids only.
+type Notice struct {
+	// Instance tells apart events that can recur for one subject.
+	Instance     string `json:"instance,omitempty"`
+	CustomerID   int64  `json:"customer,omitempty"`
+	TassoOrderID string `json:"tasso_order,omitempty"`
+	ChargeID     int64  `json:"charge,omitempty"`
+	Panel        string `json:"panel,omitempty"`
+	NextPanel    string `json:"next_panel,omitempty"`
+	Position     int    `json:"position,omitempty"`
+	Cycle        int    `json:"cycle,omitempty"`
+	ProblemID    int64  `json:"problem,omitempty"`
+	Kind         Kind   `json:"kind,omitempty"`
+}
+
+// audience returns the channels that an event is owed to, if they are on.
+func audience(subject Subject, event string) []Channel {
+	switch event {
+	case KitOrdered:
+		return []Channel{Events, CustomerEmail}
+	case KitShipped:
+		return []Channel{Events, CustomerEmail, Tracking}
+	case KitDelivered, KitAtLab, KitResultsReady, RotationAdvanced:
+		return []Channel{Events}
+	case KitNotReturned:
+		return []Channel{CustomerEmail}
+	case ProblemOpened:
+		if subject.Noun() == "order" {
+			return []Channel{AlertHook, AlertEmail, Events} // as kit.problem
+		}
+		return []Channel{AlertHook, AlertEmail}
+	case ProblemClosed:
+		return []Channel{AlertHook, AlertEmail}
+	default:
+		return nil
+	}
+}
+
+// Announce records an entry and queues its notifications. Each has its own
+// row, so announcing an event twice tells nobody twice.
+func Announce(tx *schema.Tx, entry Entry, notice Notice) {
+	on, _ := ChannelsOn(tx.Reader)
+	owed := slices.DeleteFunc(audience(entry.Subject, entry.Event), func(c Channel) bool { return !slices.Contains(on, c) })
+	if len(owed) == 0 {
+		Record(tx, entry)
+		return
+	}
+	historyID := record(tx, entry, schema.JSON(&notice))
+	for _, channel := range owed {
+		queue(tx, entry.Subject, entry.Event, notice.Instance, channel, historyID)
+	}
+}
+
+func queue(tx *schema.Tx, subject Subject, event, instance string, channel Channel, historyID int64) {
+	tx.Exec(`INSERT INTO notifications (subject, event, instance, channel, history_id, due_at) VALUES (?, ?, ?, ?, ?, ?)
+		ON CONFLICT (subject, event, instance, channel) DO NOTHING`, subject, event, instance, channel, historyID, tx.Now)
+}
+
+// ChannelsOn returns the channels that the service last started with.
+func ChannelsOn(r schema.Reader) ([]Channel, error) {
+	return schema.Column[Channel](r, "SELECT name FROM channels")
+}
+
+// SetChannels turns these channels on and the rest off. One that was off is owed nothing from the past.
+func SetChannels(tx *schema.Tx, on []Channel) {
+	names := schema.JSON(new(append([]Channel{}, on...)))
+	tx.Exec("DELETE FROM channels WHERE name NOT IN (SELECT value FROM json_each(?))", names)
+	tx.Exec(`INSERT INTO channels SELECT value, (SELECT coalesce(max(id), 0) FROM history) FROM json_each(?) WHERE true
+		ON CONFLICT (name) DO NOTHING`, names)
+}

@@ -1,0 +1,91 @@
+// Package subscriber stores the people who get kits, and the tombstones of those who were erased.
+package subscriber
+
+import (
+	"strconv"
+	"strings"
+
+	"onekit/schema"
+)
+
+// Subscriber is a person. ID is their Shopify customer id.
+type Subscriber struct {
+	ID          int64
+	Email       string
+	FirstName   string
+	LastName    string
+	Phone       string
+	DateOfBirth string // YYYY-MM-DD
+	Sex         string // male, female or empty
+}
+
+const columns = "id, email, first_name, last_name, phone, date_of_birth, sex"
+
+func (s *Subscriber) fields() []any {
+	return []any{&s.ID, &s.Email, &s.FirstName, &s.LastName, &s.Phone, &s.DateOfBirth, &s.Sex}
+}
+
+// GID returns a customer id in Shopify's global form.
+func GID(id int64) string { return "gid://shopify/Customer/" + strconv.FormatInt(id, 10) }
+
+// Key is the form in which emails and names are compared.
+func Key(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// Save adds the subscriber or replaces their details.
+func Save(tx *schema.Tx, s Subscriber) {
+	tx.Exec("INSERT INTO subscribers ("+columns+`, email_key, first_name_key, last_name_key, created_at)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+		ON CONFLICT (id) DO UPDATE SET email = ?2, first_name = ?3, last_name = ?4, phone = ?5, date_of_birth = ?6, sex = ?7,
+			email_key = ?8, first_name_key = ?9, last_name_key = ?10`,
+		s.ID, s.Email, s.FirstName, s.LastName, s.Phone, s.DateOfBirth, s.Sex, Key(s.Email), Key(s.FirstName), Key(s.LastName), tx.Now)
+}
+
+// Get returns a subscriber, or nil.
+func Get(r schema.Reader, id int64) (*Subscriber, error) {
+	return schema.One(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE id = ?", id)
+}
+
+// WithEmail returns everyone who has the email, in any letter case.
+func WithEmail(r schema.Reader, email string) ([]Subscriber, error) {
+	if Key(email) == "" {
+		return nil, nil
+	}
+	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE email_key = ?", Key(email))
+}
+
+// After returns up to limit subscribers with ids above id, in order.
+func After(r schema.Reader, id int64, limit int) ([]Subscriber, error) {
+	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE id > ? ORDER BY id LIMIT ?", id, limit)
+}
+
+// Search returns up to limit subscribers whose email, first name, last name or full name starts with text.
+func Search(r schema.Reader, text string, limit int) ([]Subscriber, error) {
+	words := strings.Fields(Key(text))
+	if len(words) == 0 {
+		return nil, nil
+	}
+	// Either name may have spaces in it, so try each place where the first could end.
+	var splits [][2]string
+	for i := 1; i < len(words); i++ {
+		splits = append(splits, [2]string{strings.Join(words[:i], " "), strings.Join(words[i:], " ")})
+	}
+	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+` FROM subscribers WHERE id IN (
+			SELECT * FROM (SELECT id FROM subscribers WHERE email_key >= ?1 AND email_key < ?1 || char(1114111) LIMIT ?3)
+			UNION SELECT * FROM (SELECT id FROM subscribers WHERE last_name_key >= ?1 AND last_name_key < ?1 || char(1114111) LIMIT ?3)
+			UNION SELECT * FROM (SELECT id FROM subscribers WHERE first_name_key >= ?1 AND first_name_key < ?1 || char(1114111) LIMIT ?3)
+			UNION SELECT * FROM (SELECT s.id FROM json_each(?2) split CROSS JOIN subscribers s
+				WHERE first_name_key = split.value ->> 0
+				AND last_name_key >= split.value ->> 1 AND last_name_key < (split.value ->> 1) || char(1114111) LIMIT ?3))
+		ORDER BY email_key <> ?1, last_name_key, first_name_key LIMIT ?3`, strings.Join(words, " "), schema.JSON(&splits), limit)
+}
+
+// Erase removes a subscriber and leaves a tombstone.
+func Erase(tx *schema.Tx, id int64) {
+	tx.Exec("DELETE FROM subscribers WHERE id = ?", id)
+	tx.Exec("INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT (customer_id) DO UPDATE SET erased_at = ?2", id, tx.Now)
+}
+
+// ErasedAt returns when a customer was erased, or zero.
+func ErasedAt(r schema.Reader, id int64) (schema.Time, error) {
+	return schema.Value[schema.Time](r, "SELECT erased_at FROM erasures WHERE customer_id = ?", id)
+}

@@ -1,0 +1,204 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// BackupOptions say how to make a copy.
+type BackupOptions struct {
+	Now Time
+	// Redact, if set, removes what the copy must not hold.
+	Redact func(*Tx) error
+}
+
+// Backup copies the file at source, which may be in use, to target. The copy
+// is checked and on disk before it gets its name, and a service started on it
+// comes up paused. It replaces an earlier backup, and no other file.
+func Backup(ctx context.Context, source, target string, options BackupOptions) error {
+	if exists(target) && (sameFile(source, target) || !isBackup(ctx, target)) {
+		return fmt.Errorf("%s exists and is not an earlier backup; choose another name", target)
+	}
+	draft, err := draftCopy(ctx, source, target, options)
+	if err != nil {
+		return err
+	}
+	return publish(draft, target)
+}
+
+// Restore puts a checked, paused copy of backup at path. It returns the name
+// under which it kept the file that was there, if there was one.
+func Restore(ctx context.Context, backup, path string, now Time) (kept string, err error) {
+	if sameFile(backup, path) {
+		return "", fmt.Errorf("%s is the database itself", backup)
+	}
+	held, err := lock(path)
+	if err != nil {
+		return "", err
+	}
+	defer held.Close()
+	if redacted, err := markOfFile(ctx, backup, Redacted); err != nil {
+		return "", fmt.Errorf("reading %s: %w", backup, err)
+	} else if redacted {
+		return "", fmt.Errorf("%s is redacted: it has no addresses to ship to", backup)
+	}
+	path = strings.TrimSuffix(lockPath(path), ".lock") // replace the file, not a link to it
+	draft, err := draftCopy(ctx, backup, path, BackupOptions{Now: now})
+	if err != nil {
+		return "", err
+	}
+	aside := path + ".replaced-" + now.Time().Format("20060102T150405.000Z")
+	if exists(path) {
+		// A link, not a move, so that a crash never leaves the path empty for a new file to take.
+		if err := os.Link(path, aside); err != nil {
+			return "", errors.Join(err, os.Remove(draft))
+		}
+		kept = aside
+	}
+	// SQLite would replay the old log into the new file.
+	for _, suffix := range []string{"-wal", "-shm"} {
+		if err := os.Rename(path+suffix, aside+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return kept, errors.Join(err, os.Remove(draft))
+		}
+	}
+	return kept, publish(draft, path)
+}
+
+// DraftPattern matches the unfinished copies that a crash leaves in a folder.
+const DraftPattern = ".onekit-draft-*"
+
+// draftCopy writes a finished copy under a temporary name beside target.
+func draftCopy(ctx context.Context, source, target string, options BackupOptions) (string, error) {
+	// VACUUM INTO accepts an empty file, and so keeps its mode of 0600.
+	file, err := os.CreateTemp(filepath.Dir(target), DraftPattern)
+	if err != nil {
+		return "", err
+	}
+	draft := file.Name()
+	err = file.Close()
+	if err == nil {
+		err = vacuumInto(ctx, source, draft)
+	}
+	if err == nil {
+		err = finishDraft(ctx, draft, options)
+	}
+	if err != nil {
+		return "", errors.Join(fmt.Errorf("copying %s: %w", source, err), os.Remove(draft))
+	}
+	return draft, nil
+}
+
+func vacuumInto(ctx context.Context, source, target string) error {
+	pool, err := connectReadOnly(nil, source)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	// An absolute name can't be mistaken for a file: URI.
+	if target, err = filepath.Abs(target); err != nil {
+		return err
+	}
+	_, err = pool.ExecContext(ctx, "VACUUM INTO ?", target)
+	return err
+}
+
+func finishDraft(ctx context.Context, draft string, options BackupOptions) error {
+	// A draft that fails is thrown away and publish syncs one that doesn't, so it needs no journal on disk.
+	pool, err := connect(nil, dsn(draft, "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)&_pragma=cache_size(-8192)"))
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	prepared := &statements{prepare: conn.PrepareContext}
+	defer prepared.close()
+
+	tx := newTx(prepared, options.Now)
+	err = tx.transact(func() {
+		Copied.Set(tx, tx.Now, "")
+		Paused.Set(tx, tx.Now, "this file is a backup")
+		if options.Redact != nil {
+			Redacted.Set(tx, tx.Now, "")
+			tx.Fail(options.Redact(tx))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if options.Redact != nil {
+		// Rewriting the file drops what lingers in free pages and between cells.
+		if _, err := conn.ExecContext(ctx, "VACUUM"); err != nil {
+			return err
+		}
+	}
+	faults, err := CheckIntegrity(Reader{ctx: ctx, statements: prepared})
+	if err == nil && len(faults) > 0 {
+		err = fmt.Errorf("the copy is damaged: %s", faults[0])
+	}
+	return err
+}
+
+// CheckIntegrity returns what SQLite finds wrong with the file's structure and constraints.
+func CheckIntegrity(r Reader) ([]string, error) {
+	return Column[string](r, "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'")
+}
+
+// publish syncs a draft, gives it its name, and syncs that too.
+func publish(draft, target string) error {
+	err := syncPath(draft)
+	if err == nil {
+		err = os.Rename(draft, target)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft))
+	}
+	return syncPath(filepath.Dir(target))
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+func isBackup(ctx context.Context, path string) bool {
+	copied, err := markOfFile(ctx, path, Copied)
+	return err == nil && copied && !exists(lockPath(path))
+}
+
+// markOfFile reports whether a onekit file, of this schema version or an older one, has the mark.
+func markOfFile(ctx context.Context, path string, mark Mark) (bool, error) {
+	pool, err := connectReadOnly(nil, path)
+	if err != nil {
+		return false, err
+	}
+	defer pool.Close()
+	if have, _, err := versions(ctx, pool, migrations()); err != nil {
+		return false, err
+	} else if have == 0 {
+		return false, errors.New("it is empty")
+	}
+	err = pool.QueryRowContext(ctx, "SELECT 1 FROM marks WHERE name = ?", mark).Scan(new(int))
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
+}

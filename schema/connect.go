@@ -1,0 +1,77 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+
+	"modernc.org/sqlite"
+)
+
+const (
+	readers     = 4
+	busyTimeout = "10000" // milliseconds to wait for another process's write
+)
+
+func dsn(path, parameters string) string {
+	return "file:" + url.PathEscape(path) + "?_pragma=busy_timeout(" + busyTimeout + ")&" + parameters
+}
+
+func writerDSN(path string) string {
+	return dsn(path, "mode=rw&_txlock=immediate&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)"+
+		"&_pragma=secure_delete(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-8192)")
+}
+
+// configureWriter turns on the log, once the file is known to be ours, and
+// reads back the settings that durability rests on: a misspelt one is silently ignored.
+func configureWriter(ctx context.Context, conn *sql.Conn) error {
+	for _, setting := range []struct{ pragma, want string }{
+		{"journal_mode = WAL", "wal"},
+		{"synchronous", "2"},
+		{"foreign_keys", "1"},
+		{"secure_delete", "1"},
+	} {
+		var got string
+		if err := conn.QueryRowContext(ctx, "PRAGMA "+setting.pragma).Scan(&got); err != nil {
+			return err
+		}
+		if got != setting.want {
+			return fmt.Errorf("PRAGMA %s gives %s, not %s", setting.pragma, got, setting.want)
+		}
+	}
+	return nil
+}
+
+func connect(connector func(string) (driver.Connector, error), dsn string) (*sql.DB, error) {
+	if connector == nil {
+		connector = sqlite.NewConnector
+	}
+	made, err := connector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(made), nil
+}
+
+func connectReadOnly(connector func(string) (driver.Connector, error), path string) (*sql.DB, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("there is no such file; name it with --db or ONEKIT_DB")
+	}
+	parameters := "mode=ro&_pragma=cache_size(-1024)"
+	// With neither a log nor a lock beside it, this is a copy that nobody writes to.
+	// Saying so lets it be read in a read-only folder, and leaves no side files.
+	if !exists(path+"-wal") && !exists(lockPath(path)) {
+		parameters += "&immutable=1"
+	}
+	return connect(connector, dsn(path, parameters))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,352 @@
+-- +goose Up
+
+-- Times are Unix milliseconds, and NULL means "never" or "not due".
+-- A subject names what a row is about: order:1042, charge:7, subscriber:9, vendor:tasso.
+-- Columns named `private` hold free text, which may be personal. It is shown
+-- to operators and goes nowhere else.
+
+PRAGMA application_id = 1869507444; -- "onkt"
+
+-- Named moments: watermarks, the pause, the last backup.
+CREATE TABLE marks (
+    name TEXT PRIMARY KEY,
+    at   INTEGER NOT NULL,
+    note TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+------------------------------------------------------------------- inbox
+
+CREATE TABLE deliveries (
+    id          INTEGER PRIMARY KEY,
+    sender      TEXT NOT NULL CHECK (sender = 'shopify' OR sender = 'recharge' OR sender = 'joy'),
+    topic       TEXT NOT NULL,
+    -- The body's first id. Ids grow with time, so leading the key with it keeps
+    -- inserts on a few index pages where a bare hash would scatter them.
+    lead        INTEGER NOT NULL,
+    digest      BLOB NOT NULL,
+    received_at INTEGER NOT NULL,
+    repeats     INTEGER NOT NULL DEFAULT 0,
+    state       TEXT NOT NULL DEFAULT 'pending'
+                CHECK (state = 'pending' OR state = 'done' OR state = 'ignored' OR state = 'unreadable'),
+    due_at      INTEGER,
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    subject     TEXT, -- known once dispatched
+    note        TEXT NOT NULL DEFAULT '', -- why it was ignored or failed
+    UNIQUE (lead, digest),
+    CHECK ((state = 'pending') = (due_at IS NOT NULL))
+) STRICT;
+CREATE INDEX deliveries_due ON deliveries (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX deliveries_subject ON deliveries (subject) WHERE subject IS NOT NULL;
+CREATE INDEX deliveries_unused ON deliveries (state) WHERE due_at IS NULL AND state <> 'done';
+
+-- Apart from deliveries, so that dispatch rewrites a small row and pruning frees whole pages.
+CREATE TABLE delivery_bodies (
+    id   INTEGER PRIMARY KEY REFERENCES deliveries,
+    zstd BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE orders (
+    id          INTEGER PRIMARY KEY, -- Shopify's
+    name        TEXT,
+    customer_id INTEGER,
+    test        INTEGER NOT NULL,
+    paid_at     INTEGER,
+    updated_at  INTEGER, -- Shopify's, so that an older copy never wins
+    contact     TEXT NOT NULL, -- JSON: the customer's name, email and shipping address
+    lines       TEXT NOT NULL, -- JSON
+    contract    TEXT NOT NULL, -- Joy's
+    cycle       INTEGER        -- Joy's
+) STRICT;
+CREATE INDEX orders_name ON orders (name COLLATE NOCASE) WHERE name IS NOT NULL;
+
+CREATE TABLE charges (
+    id           INTEGER PRIMARY KEY, -- Recharge's
+    order_id     INTEGER,
+    customer_id  INTEGER, -- Shopify's
+    checkout     INTEGER NOT NULL,
+    processed_at INTEGER NOT NULL,
+    updated_at   INTEGER,
+    contact      TEXT NOT NULL,
+    lines        TEXT NOT NULL,
+    claim_at     INTEGER -- when it stops waiting for its order and claims the kit itself
+) STRICT;
+CREATE INDEX charges_order ON charges (order_id) WHERE order_id IS NOT NULL;
+CREATE INDEX charges_claim ON charges (claim_at) WHERE claim_at IS NOT NULL;
+
+-- Cancellations and refunds. They are kept apart from orders because they can come first.
+CREATE TABLE reversals (
+    order_id  INTEGER NOT NULL,
+    kind      TEXT NOT NULL CHECK (kind IN ('order_cancelled', 'order_refunded', 'line_refunded')),
+    refund_id INTEGER NOT NULL, -- this and the rest are 0 or empty for a whole order
+    line_id   INTEGER NOT NULL,
+    variant   INTEGER NOT NULL,
+    sku       TEXT NOT NULL,
+    quantity  INTEGER NOT NULL,
+    PRIMARY KEY (order_id, kind, refund_id, line_id)
+) STRICT, WITHOUT ROWID;
+
+------------------------------------------------------------- subscribers
+
+CREATE TABLE subscribers (
+    id                  INTEGER PRIMARY KEY, -- Shopify's customer id
+    shopify_customer_id TEXT GENERATED ALWAYS AS ('gid://shopify/Customer/' || id) STORED,
+    email               TEXT NOT NULL,
+    first_name          TEXT NOT NULL,
+    last_name           TEXT NOT NULL,
+    phone               TEXT NOT NULL,
+    date_of_birth       TEXT NOT NULL,
+    sex                 TEXT NOT NULL CHECK (sex = '' OR sex = 'male' OR sex = 'female'),
+    -- Lower-cased in Go, since SQLite folds only ASCII.
+    email_key           TEXT NOT NULL,
+    first_name_key      TEXT NOT NULL,
+    last_name_key       TEXT NOT NULL,
+    created_at          INTEGER NOT NULL
+) STRICT;
+CREATE INDEX subscribers_email ON subscribers (email_key);
+CREATE INDEX subscribers_first_name ON subscribers (first_name_key, last_name_key);
+CREATE INDEX subscribers_last_name ON subscribers (last_name_key);
+
+-- Tombstones. Nothing paid before erased_at is stored with personal data, or shipped, again.
+CREATE TABLE erasures (
+    customer_id INTEGER PRIMARY KEY,
+    erased_at   INTEGER NOT NULL
+) STRICT;
+
+------------------------------------------------------------- fulfillment
+
+CREATE TABLE kits (
+    id               INTEGER PRIMARY KEY,
+    order_id         INTEGER NOT NULL,
+    number           INTEGER NOT NULL CHECK (number >= 1), -- 1 is the automatic claim; people add the rest
+    state            TEXT NOT NULL,
+    reason           TEXT NOT NULL,
+    private          TEXT NOT NULL,
+    customer_id      INTEGER,
+    paid_at          INTEGER NOT NULL,
+    claimed_at       INTEGER NOT NULL,
+    due_at           INTEGER, -- the next try
+    lookup_at        INTEGER, -- when to ask Recharge for the charge
+    watch_at         INTEGER, -- when staying as it is becomes worth telling someone
+    attempts         INTEGER NOT NULL,
+    overrides        TEXT NOT NULL, -- JSON: what people have decided
+    sku              TEXT NOT NULL,
+    configuration    TEXT NOT NULL,
+    patient_tried_at INTEGER, -- a patient may have been created then
+    sent_at          INTEGER,
+    doubted_at       INTEGER, -- the first send that went unconfirmed
+    doubts           INTEGER NOT NULL CHECK (doubts >= 0), -- such sends that were never found
+    replaces         TEXT, -- a Tasso order id
+    tasso_order_id   TEXT,
+    ordered_at       INTEGER,
+    status           TEXT NOT NULL,
+    milestone        INTEGER NOT NULL, -- the furthest stage reached: 1 ordered to 5 results ready
+    CONSTRAINT one_claim_per_order UNIQUE (order_id, number),
+    CHECK (state = 'waiting' OR state = 'sending' OR state = 'unconfirmed' OR state = 'ordered'
+        OR state = 'held' OR state = 'skipped' OR state = 'cancelled'),
+    CHECK ((state = 'ordered') = (tasso_order_id IS NOT NULL)),
+    CHECK ((state = 'waiting') = (due_at IS NOT NULL)),
+    CHECK (reason <> '' OR (state <> 'held' AND state <> 'skipped' AND state <> 'cancelled')),
+    CHECK (sent_at IS NOT NULL OR (state <> 'sending' AND state <> 'unconfirmed'))
+) STRICT;
+CREATE UNIQUE INDEX kits_tasso_order ON kits (tasso_order_id) WHERE tasso_order_id IS NOT NULL;
+CREATE UNIQUE INDEX kits_replaces ON kits (replaces) WHERE replaces IS NOT NULL;
+CREATE INDEX kits_stage ON kits (state, status);
+CREATE INDEX kits_customer ON kits (customer_id) WHERE customer_id IS NOT NULL;
+CREATE INDEX kits_due ON kits (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX kits_lookup ON kits (lookup_at) WHERE lookup_at IS NOT NULL;
+CREATE INDEX kits_watch ON kits (watch_at) WHERE watch_at IS NOT NULL;
+CREATE INDEX kits_doubted ON kits (sent_at) WHERE doubts > 0;
+
+-- Running totals, so that a status page costs the same at any size.
+CREATE TABLE kit_stages (
+    state  TEXT NOT NULL,
+    status TEXT NOT NULL,
+    kits   INTEGER NOT NULL,
+    PRIMARY KEY (state, status)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE kit_days (
+    day  INTEGER PRIMARY KEY, -- UTC days since 1970
+    kits INTEGER NOT NULL     -- ordered that day
+) STRICT;
+
+CREATE TABLE skipped_skus (
+    sku     TEXT PRIMARY KEY,
+    orders  INTEGER NOT NULL,
+    last_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- +goose StatementBegin
+CREATE TRIGGER kits_count_insert AFTER INSERT ON kits BEGIN
+    INSERT INTO kit_stages VALUES (new.state, new.status, 1) ON CONFLICT DO UPDATE SET kits = kits + 1;
+END;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE TRIGGER kits_count_update AFTER UPDATE ON kits WHEN old.state <> new.state OR old.status <> new.status BEGIN
+    UPDATE kit_stages SET kits = kits - 1 WHERE state = old.state AND status = old.status;
+    INSERT INTO kit_stages VALUES (new.state, new.status, 1) ON CONFLICT DO UPDATE SET kits = kits + 1;
+    INSERT INTO kit_days SELECT new.ordered_at / 86400000, 1 WHERE old.ordered_at IS NULL AND new.ordered_at IS NOT NULL
+        ON CONFLICT DO UPDATE SET kits = kits + 1;
+END;
+-- +goose StatementEnd
+
+-- Every Tasso patient that we have met, ours or not.
+CREATE TABLE patients (
+    id           TEXT PRIMARY KEY,
+    customer_id  INTEGER, -- from the subjectId, or given by an operator
+    chosen       INTEGER NOT NULL DEFAULT 0, -- given by an operator, so preferred to one that was found
+    address_hash TEXT NOT NULL DEFAULT '' -- of the address that Tasso holds; empty when unsure
+) STRICT, WITHOUT ROWID;
+CREATE INDEX patients_customer ON patients (customer_id) WHERE customer_id IS NOT NULL;
+
+-- Every Tasso order that we have met, ours or not.
+CREATE TABLE tasso_orders (
+    seq             INTEGER PRIMARY KEY,
+    id              TEXT NOT NULL UNIQUE,
+    kit_id          INTEGER REFERENCES kits,
+    patient_id      TEXT NOT NULL,
+    configuration   TEXT NOT NULL,
+    reference       TEXT,
+    raw_status      TEXT NOT NULL,
+    status          TEXT NOT NULL,
+    changed_at      INTEGER, -- Tasso's statusLastChangedAt
+    earliest_at     INTEGER, -- the least of those, the nearest thing to a creation time
+    tracking_number TEXT,
+    carrier         TEXT NOT NULL,
+    replaces        TEXT,
+    replaced_by     TEXT,
+    first_seen_at   INTEGER NOT NULL,
+    placed_at       INTEGER, -- when we sent it, if Tasso confirmed that
+    first_listed_at INTEGER,
+    listed_at       INTEGER, -- when the last listing that had it began
+    fetch_at        INTEGER, -- when to ask for it by id, if nothing is heard
+    vetted          INTEGER NOT NULL -- checked for being a second kit
+) STRICT;
+CREATE INDEX tasso_orders_patient ON tasso_orders (patient_id);
+CREATE INDEX tasso_orders_reference ON tasso_orders (reference) WHERE kit_id IS NULL AND reference IS NOT NULL;
+CREATE INDEX tasso_orders_tracking ON tasso_orders (tracking_number) WHERE tracking_number IS NOT NULL;
+CREATE INDEX tasso_orders_placed ON tasso_orders (placed_at) WHERE placed_at IS NOT NULL;
+CREATE INDEX tasso_orders_fetch ON tasso_orders (fetch_at) WHERE fetch_at IS NOT NULL;
+CREATE INDEX tasso_orders_unvetted ON tasso_orders (seq) WHERE kit_id IS NULL AND NOT vetted;
+
+---------------------------------------------------------------- rotation
+
+CREATE TABLE rotations (
+    subscriber_id   INTEGER PRIMARY KEY REFERENCES subscribers,
+    panels          TEXT NOT NULL, -- JSON array
+    position        INTEGER NOT NULL CHECK (position >= 0 AND position < json_array_length(panels)),
+    cycle           INTEGER NOT NULL CHECK (cycle >= 1),
+    steps           INTEGER NOT NULL CHECK (steps >= 0), -- charges that have moved it
+    next_panel      TEXT NOT NULL CHECK (next_panel = panels ->> position),
+    epoch           INTEGER NOT NULL, -- grows when anything but a charge moves it
+    subscription_id INTEGER,
+    cancelled       INTEGER NOT NULL,
+    status_at       INTEGER, -- Recharge's time for `cancelled`
+    swap_at         INTEGER,
+    swap_attempts   INTEGER NOT NULL,
+    seen_variant    INTEGER, -- what Recharge last said the subscription holds
+    seen_at         INTEGER,
+    renews_on       TEXT NOT NULL -- YYYY-MM-DD, or empty
+) STRICT;
+CREATE UNIQUE INDEX rotations_subscription ON rotations (subscription_id) WHERE subscription_id IS NOT NULL;
+CREATE INDEX rotations_swap ON rotations (renews_on, swap_at) WHERE swap_at IS NOT NULL AND subscription_id IS NOT NULL;
+CREATE INDEX rotations_renewal ON rotations (next_panel, renews_on) WHERE NOT cancelled;
+
+-- One row for each paid charge, kept for good. Inserting it is what stops a second step.
+CREATE TABLE processed_charges (
+    charge_id       INTEGER PRIMARY KEY,
+    customer_id     INTEGER,
+    email_key       TEXT, -- kept only while the subscriber is unknown
+    processed_at    INTEGER NOT NULL,
+    outcome         TEXT NOT NULL,
+    panel           TEXT NOT NULL,
+    subscription_id INTEGER,
+    anchor          INTEGER NOT NULL, -- sets the position, whichever panel was expected
+    -- The rotation just before this charge, so that one arriving late can be put in its place.
+    epoch           INTEGER,
+    from_position   INTEGER NOT NULL,
+    from_cycle      INTEGER NOT NULL,
+    from_steps      INTEGER NOT NULL
+) STRICT;
+CREATE INDEX processed_charges_customer ON processed_charges (customer_id, processed_at) WHERE customer_id IS NOT NULL;
+CREATE INDEX processed_charges_email ON processed_charges (email_key) WHERE email_key IS NOT NULL;
+
+----------------------------------------------------------------- journal
+
+CREATE TABLE history (
+    id      INTEGER PRIMARY KEY,
+    at      INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    event   TEXT NOT NULL,
+    text    TEXT NOT NULL, -- ids only
+    private TEXT NOT NULL,
+    actor   TEXT NOT NULL, -- empty for onekit itself
+    notice  TEXT -- JSON: what to tell others, if a channel was on
+) STRICT;
+CREATE INDEX history_subject ON history (subject);
+
+CREATE TABLE problems (
+    id        INTEGER PRIMARY KEY,
+    kind      TEXT NOT NULL,
+    subject   TEXT NOT NULL,
+    cause     TEXT NOT NULL, -- ids only, and no panel: alerts carry it
+    private   TEXT NOT NULL,
+    opened_at INTEGER NOT NULL,
+    closed_at INTEGER
+) STRICT;
+CREATE UNIQUE INDEX problems_open ON problems (kind, subject) WHERE closed_at IS NULL;
+CREATE INDEX problems_open_by_age ON problems (id) WHERE closed_at IS NULL;
+CREATE INDEX problems_subject ON problems (subject, kind);
+
+-- The channels that are on. They are kept here so that a command run without
+-- the service's settings owes the same notifications as the service.
+CREATE TABLE channels (
+    name          TEXT PRIMARY KEY,
+    after_history INTEGER NOT NULL -- nothing up to this history id is owed
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE notifications (
+    id         INTEGER PRIMARY KEY,
+    subject    TEXT NOT NULL,
+    event      TEXT NOT NULL,
+    instance   TEXT NOT NULL, -- tells apart events that can recur: a charge, problem or replacement id
+    channel    TEXT NOT NULL,
+    history_id INTEGER NOT NULL REFERENCES history,
+    due_at     INTEGER,
+    attempts   INTEGER NOT NULL DEFAULT 0,
+    done_at    INTEGER,
+    outcome    TEXT NOT NULL DEFAULT '', -- "sent", why it was not needed, or the last error
+    CONSTRAINT told_once UNIQUE (subject, event, instance, channel),
+    CHECK ((due_at IS NULL) <> (done_at IS NULL))
+) STRICT;
+CREATE INDEX notifications_due ON notifications (channel, due_at) WHERE due_at IS NOT NULL;
+
+------------------------------------------------- views, for people with sqlite3
+
+CREATE VIEW v_kits AS
+SELECT k.order_id, o.name AS order_name, k.number, k.state, k.reason, k.customer_id, k.sku,
+       k.tasso_order_id, k.status, t.tracking_number,
+       datetime(k.paid_at / 1000, 'unixepoch') AS paid,
+       datetime(k.claimed_at / 1000, 'unixepoch') AS claimed,
+       datetime(k.ordered_at / 1000, 'unixepoch') AS ordered
+FROM kits k LEFT JOIN orders o ON o.id = k.order_id LEFT JOIN tasso_orders t ON t.id = k.tasso_order_id;
+
+CREATE VIEW v_charges AS
+SELECT c.id AS charge_id, c.order_id, p.customer_id, p.subscription_id, p.panel, p.outcome,
+       datetime(c.processed_at / 1000, 'unixepoch') AS processed
+FROM charges c LEFT JOIN processed_charges p ON p.charge_id = c.id;
+
+CREATE VIEW v_deliveries AS
+SELECT id, datetime(received_at / 1000, 'unixepoch') AS received, sender, topic, subject, state, repeats, attempts, note
+FROM deliveries;
+
+CREATE VIEW v_history AS
+SELECT id, strftime('%Y-%m-%d %H:%M:%f', at / 1000.0, 'unixepoch') AS at, subject, event, text, private, actor
+FROM history;
+
+CREATE VIEW v_problems AS
+SELECT id, kind, subject, cause, private,
+       datetime(opened_at / 1000, 'unixepoch') AS opened,
+       datetime(closed_at / 1000, 'unixepoch') AS closed
+FROM problems;

@@ -1,0 +1,129 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// ErrConflict means that a row was not in the state that a change expected.
+var ErrConflict = errors.New("the row has changed")
+
+// Tx is one unit of work on the writer. Like a bufio.Writer it remembers its
+// first failure: later statements do nothing, and the whole unit rolls back
+// with that error. So helpers that only write have no error to return.
+type Tx struct {
+	Reader
+	// Now is the time of everything that the transaction writes.
+	Now Time
+
+	err error
+	// lost is set once SQLite has rolled back more than a savepoint, as it may on a full disk.
+	lost bool
+}
+
+func newTx(statements *statements, now Time) *Tx {
+	tx := &Tx{Now: now}
+	// Nothing cancels a write: one that is interrupted can succeed and still return an error.
+	tx.Reader = Reader{ctx: context.Background(), statements: statements, tx: tx}
+	return tx
+}
+
+// Fail makes the unit of work roll back with err, unless that is nil or it has failed already.
+func (tx *Tx) Fail(err error) {
+	if tx.err == nil {
+		tx.err = err
+	}
+}
+
+// Exec runs a statement and returns how many rows it changed.
+func (tx *Tx) Exec(query string, args ...any) int64 {
+	return tx.exec(sql.Result.RowsAffected, query, args)
+}
+
+// Insert runs an INSERT and returns the new row's id.
+func (tx *Tx) Insert(query string, args ...any) int64 {
+	return tx.exec(sql.Result.LastInsertId, query, args)
+}
+
+// ExecOne runs a statement that must change exactly one row, or fails with ErrConflict.
+func (tx *Tx) ExecOne(query string, args ...any) {
+	if tx.Exec(query, args...) != 1 {
+		tx.Fail(ErrConflict)
+	}
+}
+
+func (tx *Tx) exec(number func(sql.Result) (int64, error), query string, args []any) int64 {
+	if tx.err != nil {
+		return 0
+	}
+	statement, err := tx.statements.get(tx.ctx, query)
+	if err != nil {
+		tx.err = err
+		return 0
+	}
+	result, err := statement.ExecContext(tx.ctx, args...)
+	if err != nil {
+		tx.err = err
+		return 0
+	}
+	n, err := number(result)
+	tx.err = err
+	return n
+}
+
+// Try runs work in a savepoint. If it fails or panics, only its own writes are undone.
+func (tx *Tx) Try(work func(*Tx) error) error {
+	if tx.Exec("SAVEPOINT work"); tx.err != nil {
+		return tx.err
+	}
+	tx.Fail(Safely(func() error { return work(tx) }))
+	failure := tx.err
+	if tx.lost {
+		return failure
+	}
+	tx.err = nil
+	if failure != nil {
+		tx.Exec("ROLLBACK TO work")
+	}
+	tx.Exec("RELEASE work")
+	if tx.err != nil {
+		tx.lost, tx.err = true, errors.Join(failure, tx.err)
+		return tx.err
+	}
+	return failure
+}
+
+// transact runs work between BEGIN IMMEDIATE and COMMIT.
+func (tx *Tx) transact(work func()) error {
+	if tx.Exec("BEGIN IMMEDIATE"); tx.err == nil {
+		work()
+	}
+	tx.Exec("COMMIT")
+	failure := tx.err
+	if failure != nil {
+		tx.err = nil
+		tx.Exec("ROLLBACK") // fails harmlessly if SQLite has rolled back already
+	}
+	return failure
+}
+
+// PanicError is a panic that was turned into an error.
+type PanicError struct {
+	Value string
+	Stack []byte
+}
+
+func (e *PanicError) Error() string { return "panic: " + e.Value }
+
+// Safely runs work, and returns a panic in it as a *PanicError.
+func Safely(work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &PanicError{Value: fmt.Sprint(value), Stack: debug.Stack()}
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,145 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// quietAfter is how long the writer rests before it folds the log into the main file.
+const quietAfter = 500 * time.Millisecond
+
+var errClosed = errors.New("the database is closed")
+
+// writer is the one goroutine that writes. It runs whatever is waiting in one
+// transaction, a savepoint each, so that many callers share one fsync.
+type writer struct {
+	conn       *sql.Conn
+	statements *statements
+	now        func() Time
+	wake       chan struct{}
+	stopped    chan struct{}
+
+	mu               sync.Mutex
+	intake, ordinary []*job
+	watchers         []chan struct{}
+	closed           bool
+}
+
+type job struct {
+	work func(*Tx) error
+	err  error
+	done chan struct{}
+}
+
+func startWriter(conn *sql.Conn, now func() Time) *writer {
+	w := &writer{
+		conn:       conn,
+		statements: &statements{prepare: conn.PrepareContext},
+		now:        now,
+		wake:       make(chan struct{}, 1),
+		stopped:    make(chan struct{}),
+	}
+	go w.run()
+	return w
+}
+
+// submit waits for the commit even if ctx ends meanwhile, so the caller always learns what happened.
+func (w *writer) submit(ctx context.Context, queue *[]*job, work func(*Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	waiting := &job{work: work, done: make(chan struct{})}
+	w.mu.Lock()
+	if w.closed {
+		w.mu.Unlock()
+		return errClosed
+	}
+	*queue = append(*queue, waiting)
+	w.mu.Unlock()
+	Signal(w.wake)
+	<-waiting.done
+	return waiting.err
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	quiet := time.NewTimer(quietAfter)
+	defer quiet.Stop()
+	for {
+		select {
+		case <-quiet.C:
+			if !w.checkpoint() {
+				quiet.Reset(quietAfter)
+			}
+			continue
+		case <-w.wake:
+		}
+		w.mu.Lock()
+		intake, ordinary, watchers, closed := w.intake, w.ordinary, w.watchers, w.closed
+		w.intake, w.ordinary = nil, nil
+		w.mu.Unlock()
+
+		if batch := append(intake, ordinary...); len(batch) > 0 && w.commit(batch) && len(ordinary) > 0 {
+			for _, watcher := range watchers {
+				Signal(watcher)
+			}
+		}
+		if closed {
+			w.checkpoint()
+			return
+		}
+		quiet.Reset(quietAfter)
+	}
+}
+
+// commit runs a batch and reports whether any of it was written.
+func (w *writer) commit(batch []*job) (wrote bool) {
+	tx := newTx(w.statements, 0)
+	err := tx.transact(func() {
+		tx.Now = w.now() // after the wait for the lock, so that times follow commit order
+		for _, waiting := range batch {
+			waiting.err = tx.Try(waiting.work)
+		}
+	})
+	for _, waiting := range batch {
+		if err != nil {
+			waiting.err = fmt.Errorf("writing to the database: %w", err)
+		}
+		wrote = wrote || waiting.err == nil
+		close(waiting.done)
+	}
+	return wrote
+}
+
+// checkpoint empties the log into the main file, so that a plain copy of that
+// file is complete. It does not wait for readers, since intake would wait too.
+func (w *writer) checkpoint() (complete bool) {
+	ctx := context.Background()
+	_, _ = w.conn.ExecContext(ctx, "PRAGMA busy_timeout = 0")
+	var busy, logged, moved int
+	err := w.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &logged, &moved)
+	_, _ = w.conn.ExecContext(ctx, "PRAGMA busy_timeout = "+busyTimeout)
+	return err == nil && busy == 0
+}
+
+func (w *writer) close() error {
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	Signal(w.wake)
+	<-w.stopped
+	w.statements.close()
+	return w.conn.Close()
+}
+
+// Signal leaves a wake-up in a channel of capacity one. It is never lost, and never blocks.
+func Signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
