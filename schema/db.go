@@ -107,7 +107,7 @@ func (db *DB) openReaders(ctx context.Context, options Options, migrations fs.FS
 	db.statements = &statements{prepare: db.readPool.PrepareContext}
 	have, want, err := versions(ctx, db.readPool, migrations)
 	if err == nil && have < want {
-		err = fmt.Errorf("its schema is version %d and this onekit reads %d; `onekit resume` or `onekit serve` on a copy upgrades it", have, want)
+		err = fmt.Errorf("its schema is version %d and this onekit reads %d; `onekit restore FILE --db COPY` makes a copy that it can read", have, want)
 	}
 	return err
 }
@@ -137,6 +137,9 @@ func (db *DB) Path() string { return db.path }
 
 // ReadOnly reports whether writes are refused.
 func (db *DB) ReadOnly() bool { return db.writer == nil }
+
+// Failing reports whether the last commit failed, as it does on a full disk.
+func (db *DB) Failing() bool { return db.writer.failing.Load() }
 
 // Now reads the injected clock.
 func (db *DB) Now() Time { return At(db.now()) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,6 +23,7 @@ type writer struct {
 	now        func() Time
 	wake       chan struct{}
 	stopped    chan struct{}
+	failing    atomic.Bool // the last commit failed
 
 	mu               sync.Mutex
 	intake, ordinary []*job
@@ -105,6 +107,7 @@ func (w *writer) commit(batch []*job) (wrote bool) {
 			waiting.err = tx.Try(waiting.work)
 		}
 	})
+	w.failing.Store(err != nil)
 	for _, waiting := range batch {
 		if err != nil {
 			waiting.err = fmt.Errorf("writing to the database: %w", err)

@@ -97,9 +97,9 @@ func Postpone(tx *schema.Tx, id int64, until schema.Time, note string) {
 	tx.Exec("UPDATE deliveries SET attempts = attempts + 1, due_at = ?, note = ? WHERE id = ? AND due_at IS NOT NULL", until, note, id)
 }
 
-// Replay makes a delivery due now, with a fresh count of attempts.
+// Replay makes a delivery due now, with a fresh count of attempts. The note tells dispatch to look for problems to close.
 func Replay(tx *schema.Tx, id int64) {
-	tx.ExecOne("UPDATE deliveries SET state = 'pending', due_at = ?, attempts = 0, note = '' WHERE id = ?", tx.Now, id)
+	tx.ExecOne("UPDATE deliveries SET state = 'pending', due_at = ?, attempts = 0, note = 'replayed' WHERE id = ?", tx.Now, id)
 }
 
 // DeliveriesAbout returns the deliveries about the subjects, oldest first.

@@ -1,6 +1,10 @@
 package inbox
 
-import "onekit/schema"
+import (
+	"slices"
+
+	"onekit/schema"
+)
 
 // ReversalKind says what was taken back.
 type ReversalKind string
@@ -33,4 +37,10 @@ func SaveReversal(tx *schema.Tx, reversal Reversal) {
 func Reversals(r schema.Reader, orderID int64) ([]Reversal, error) {
 	return schema.All(r, (*Reversal).fields,
 		"SELECT order_id, kind, refund_id, line_id, variant, sku, quantity FROM reversals WHERE order_id = ?", orderID)
+}
+
+// HasReversal reports whether an order has a reversal of any of the kinds.
+func HasReversal(r schema.Reader, orderID int64, kinds ...ReversalKind) (bool, error) {
+	reversals, err := Reversals(r, orderID)
+	return slices.ContainsFunc(reversals, func(v Reversal) bool { return slices.Contains(kinds, v.Kind) }), err
 }

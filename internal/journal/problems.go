@@ -18,12 +18,13 @@ type Problem struct {
 	// Private is the rest of the story, for operators only.
 	Private  string
 	OpenedAt schema.Time
+	ClosedAt schema.Time
 }
 
-const problemColumns = "id, kind, subject, cause, private, opened_at"
+const problemColumns = "id, kind, subject, cause, private, opened_at, closed_at"
 
 func (p *Problem) fields() []any {
-	return []any{&p.ID, &p.Kind, &p.Subject, &p.Cause, &p.Private, &p.OpenedAt}
+	return []any{&p.ID, &p.Kind, &p.Subject, &p.Cause, &p.Private, &p.OpenedAt, &p.ClosedAt}
 }
 
 // NextStep tells a person what to do.

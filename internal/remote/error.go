@@ -84,3 +84,11 @@ func outcomeOfStatus(status int) Outcome {
 		return Unknown
 	}
 }
+
+// VendorOf names the vendor whose call err is, or returns "" for an error of our own.
+func VendorOf(err error) string {
+	if call, ok := errors.AsType[*Error](err); ok {
+		return call.Vendor
+	}
+	return ""
+}

@@ -89,3 +89,9 @@ func Erase(tx *schema.Tx, id int64) {
 func ErasedAt(r schema.Reader, id int64) (schema.Time, error) {
 	return schema.Value[schema.Time](r, "SELECT erased_at FROM erasures WHERE customer_id = ?", id)
 }
+
+// Redact removes everything but the ids, from a copy.
+func Redact(tx *schema.Tx) {
+	tx.Exec(`UPDATE subscribers SET email = '', first_name = '', last_name = '', phone = '', date_of_birth = '', sex = '',
+		email_key = '', first_name_key = '', last_name_key = ''`)
+}

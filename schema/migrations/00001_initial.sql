@@ -58,6 +58,7 @@ CREATE TABLE orders (
     cycle       INTEGER        -- Joy's
 ) STRICT;
 CREATE INDEX orders_name ON orders (name COLLATE NOCASE) WHERE name IS NOT NULL;
+CREATE INDEX orders_customer ON orders (customer_id) WHERE customer_id IS NOT NULL;
 
 CREATE TABLE charges (
     id           INTEGER PRIMARY KEY, -- Recharge's

@@ -1,0 +1,185 @@
+package fulfillment
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"onekit/internal/remote"
+	"onekit/schema"
+	"onekit/tasso"
+)
+
+// patientsListed is when the last complete listing of Tasso's patients began.
+const patientsListed schema.Mark = "patients_listed"
+
+const subjectPrefix = "shopify-"
+
+// subjectID lets a subscriber's patient be found again from nothing.
+func subjectID(customerID int64) string { return subjectPrefix + strconv.FormatInt(customerID, 10) }
+
+// customerOf reverses subjectID. Any other subjectId gives 0, and is not kept: it could be personal.
+func customerOf(subjectID string) int64 {
+	digits, ours := strings.CutPrefix(subjectID, subjectPrefix)
+	id, err := strconv.ParseInt(digits, 10, 64)
+	if !ours || err != nil {
+		return 0
+	}
+	return id
+}
+
+type patient struct {
+	id          string
+	addressHash string
+}
+
+func patientOf(r schema.Reader, customerID int64) (*patient, error) {
+	return schema.One(r, func(p *patient) []any { return []any{&p.id, &p.addressHash} },
+		"SELECT id, address_hash FROM patients WHERE customer_id = ? ORDER BY chosen DESC, id LIMIT 1", customerID)
+}
+
+// PatientID returns the Tasso patient that a subscriber's kits go to, or "".
+func PatientID(r schema.Reader, customerID int64) (string, error) {
+	found, err := patientOf(r, customerID)
+	if found == nil {
+		return "", err
+	}
+	return found.id, nil
+}
+
+// SetPatient says which Tasso patient a subscriber is. An empty id forgets the present one.
+func SetPatient(tx *schema.Tx, customerID int64, id string) error {
+	if owner, _ := schema.Value[int64](tx.Reader, "SELECT coalesce(customer_id, 0) FROM patients WHERE id = ?", id); owner != 0 && owner != customerID {
+		return refuse("Tasso patient %s is subscriber %d", id, owner)
+	}
+	if id == "" {
+		tx.Exec("UPDATE patients SET customer_id = NULL, chosen = 0 WHERE customer_id = ?", customerID)
+		return nil
+	}
+	tx.Exec("UPDATE patients SET chosen = 0 WHERE customer_id = ?", customerID)
+	tx.Exec(`INSERT INTO patients (id, customer_id, chosen) VALUES (?1, ?2, 1)
+		ON CONFLICT (id) DO UPDATE SET customer_id = ?2, chosen = 1`, id, customerID)
+	return nil
+}
+
+// ForgetAddresses makes each subscriber's next kit send its address again. A
+// restored file can't know which ones were changed after it was copied.
+func ForgetAddresses(tx *schema.Tx) {
+	tx.Exec("UPDATE patients SET address_hash = '' WHERE address_hash <> ''")
+}
+
+func rememberPatient(tx *schema.Tx, p tasso.Patient) {
+	customerID := customerOf(p.SubjectID)
+	tx.Exec("INSERT INTO patients (id, customer_id) VALUES (?, ?) ON CONFLICT (id) DO NOTHING", p.ID, schema.Null(&customerID))
+}
+
+func setAddressHash(tx *schema.Tx, patientID, hash string) {
+	tx.Exec("UPDATE patients SET address_hash = ? WHERE id = ?", hash, patientID)
+}
+
+func hashAddress(a tasso.Address) string {
+	sum := sha256.Sum256([]byte(strings.ToLower(strings.Join([]string{a.Line1, a.Line2, a.City, a.State, a.ZIP}, "\n"))))
+	return hex.EncodeToString(sum[:12])
+}
+
+// needPatient finds or creates the subscriber's patient. Tasso can't search by
+// subjectId, so its patients are listed once for each file, and again only
+// when a create may have succeeded unheard.
+func (s *Service) needPatient(tx *schema.Tx, k *Kit, details tasso.Patient) call {
+	if listed, _ := patientsListed.At(tx.Reader); listed == 0 || listed < k.PatientTriedAt {
+		return func(ctx context.Context) error {
+			return s.afterPatientCall(ctx, k, s.listPatients(ctx), func(_ *schema.Tx, k *Kit) { k.PatientTriedAt = 0 })
+		}
+	}
+	// Just after now, so that a listing which began at this same instant doesn't count as later.
+	k.PatientTriedAt = tx.Now + 1
+	k.save(tx)
+	return func(ctx context.Context) error {
+		id, err := s.Tasso.CreatePatient(ctx, details)
+		if saysExists(err) && s.listPatients(ctx) == nil {
+			if found, _ := patientOf(s.DB.Read(ctx), k.CustomerID); found != nil {
+				return nil
+			}
+		}
+		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, k *Kit) {
+			details.ID = id
+			rememberPatient(tx, details)
+			setAddressHash(tx, id, hashAddress(details.Address))
+			k.PatientTriedAt = 0
+			k.record(tx, "tasso.patient", "created patient "+id)
+		})
+	}
+}
+
+// saysExists reports whether a refusal may mean that the subjectId is taken.
+func saysExists(err error) bool {
+	return remote.OutcomeOf(err) == remote.Refused &&
+		(remote.StatusOf(err) == http.StatusConflict || strings.Contains(strings.ToLower(remote.Explain(err)), "subject"))
+}
+
+// needAddress changes the patient's address, unless that could redirect an order that Tasso has only accepted.
+func (s *Service) needAddress(tx *schema.Tx, k *Kit, patientID string, address tasso.Address) call {
+	if accepted, _ := schema.Value[string](tx.Reader,
+		"SELECT id FROM tasso_orders WHERE patient_id = ? AND status = 'ACCEPTED' AND id <> ? LIMIT 1", patientID, k.Replaces); accepted != "" {
+		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once Tasso order %s has left `accepted`", accepted))
+		return nil
+	}
+	// Forgotten first: if the reply is lost, Tasso could hold either address.
+	setAddressHash(tx, patientID, "")
+	return func(ctx context.Context) error {
+		return s.afterPatientCall(ctx, k, s.Tasso.SetAddress(ctx, patientID, address), func(tx *schema.Tx, k *Kit) {
+			setAddressHash(tx, patientID, hashAddress(address))
+			k.record(tx, "tasso.patient", "updated the address of patient "+patientID)
+		})
+	}
+}
+
+// afterPatientCall records how a call about a patient ended. The kit is read
+// again, since it may have been cancelled meanwhile.
+func (s *Service) afterPatientCall(ctx context.Context, k *Kit, failure error, succeeded func(*schema.Tx, *Kit)) error {
+	if failure != nil && (ctx.Err() != nil || remote.VendorOf(failure) == "") {
+		return failure
+	}
+	s.heard(k, failure)
+	return s.DB.Write(context.WithoutCancel(ctx), func(tx *schema.Tx) error {
+		k, err := GetKit(tx.Reader, k.Ref())
+		switch {
+		case err != nil:
+		case failure == nil:
+			succeeded(tx, k)
+			k.save(tx)
+		case k.State == Waiting:
+			if remote.OutcomeOf(failure) == remote.Refused {
+				k.PatientTriedAt = 0 // nothing was created, so there is nothing to look for
+			}
+			s.setBack(tx, k, failure)
+		}
+		return err
+	})
+}
+
+// listPatients remembers every patient of the project.
+func (s *Service) listPatients(ctx context.Context) error {
+	began := s.DB.Now()
+	for page, err := range s.Tasso.Patients(ctx) {
+		if remote.OutcomeOf(err) == remote.Refused {
+			break // a second patient for one person is better than no kit
+		}
+		if err == nil {
+			err = s.DB.Write(ctx, func(tx *schema.Tx) error {
+				for _, found := range page {
+					rememberPatient(tx, found)
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.DB.Write(ctx, func(tx *schema.Tx) error { patientsListed.Set(tx, began, ""); return nil })
+}

@@ -1,0 +1,183 @@
+package rotation
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"onekit/internal/catalog"
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/internal/subscriber"
+	"onekit/schema"
+)
+
+// Paid is a charge that was paid.
+type Paid struct {
+	*inbox.Charge
+	// TakenBack is set if its kit was cancelled before it was sent.
+	TakenBack bool
+}
+
+// Apply lets a paid charge move its subscriber's rotation, at most once. The
+// charge's row and the move are in the caller's transaction, so they commit together or not at all.
+func (s *Service) Apply(tx *schema.Tx, charge Paid) {
+	p := &Processed{ChargeID: charge.ID, CustomerID: charge.CustomerID, ProcessedAt: charge.ProcessedAt, anchor: charge.Checkout}
+	if tx.Exec(insertProcessed, p.fields()...) == 0 {
+		return
+	}
+	if charge.ProcessedAt < s.StartAt {
+		p.settle(tx, BeforeStart)
+		return
+	}
+	lines := panelLines(s.Catalog, charge.Lines)
+	person, ambiguous := matchSubscriber(tx, charge.Charge)
+	var r *Rotation
+	if person != nil {
+		p.CustomerID = person.ID
+		r, _ = Get(tx.Reader, person.ID)
+	}
+	if len(lines) > 0 {
+		line := lines[max(slices.IndexFunc(lines, func(l panelLine) bool { return r != nil && l.subscriptionID == r.SubscriptionID }), 0)]
+		p.Panel, p.SubscriptionID = line.panel, line.subscriptionID
+	}
+
+	switch {
+	case len(lines) == 0:
+		p.settle(tx, NoPanel)
+		if r != nil && slices.ContainsFunc(charge.Lines, func(l inbox.Line) bool { return l.Subscription != 0 && l.Subscription == r.SubscriptionID }) {
+			journal.Open(tx, journal.Problem{Kind: journal.NoPanelLine, Subject: p.subject(), Cause: fmt.Sprintf(
+				"subscription %d of subscriber %d was charged for something that is not a panel", r.SubscriptionID, r.SubscriberID)})
+		}
+	case charge.TakenBack:
+		p.settle(tx, TakenBack)
+	case ambiguous:
+		p.settle(tx, AmbiguousEmail)
+		journal.Open(tx, journal.Problem{Kind: journal.AmbiguousEmail, Subject: p.subject(),
+			Cause: "the charge names no known customer, and several subscribers have its email, so no rotation moved"})
+	case r == nil:
+		if person == nil {
+			p.emailKey = subscriber.Key(charge.Contact.Email)
+		}
+		p.settle(tx, NoRotation)
+	default:
+		r.take(tx, p)
+		if i := slices.IndexFunc(lines, func(l panelLine) bool { return l.subscriptionID != p.SubscriptionID }); i >= 0 {
+			r.reportSecond(tx, lines[i].subscriptionID)
+		}
+	}
+}
+
+type panelLine struct {
+	panel          string
+	subscriptionID int64
+}
+
+func panelLines(products *catalog.Catalog, lines []inbox.Line) (panels []panelLine) {
+	for _, line := range lines {
+		// The variant is what Recharge billed. The SKU can be stale.
+		item, known := products.ByVariant(line.Variant)
+		if !known {
+			item, _ = products.BySKU(line.SKU)
+		}
+		if item.Panel != "" && line.Subscription != 0 {
+			panels = append(panels, panelLine{item.Panel, line.Subscription})
+		}
+	}
+	return panels
+}
+
+func matchSubscriber(tx *schema.Tx, charge *inbox.Charge) (person *subscriber.Subscriber, ambiguous bool) {
+	if person, _ = subscriber.Get(tx.Reader, charge.CustomerID); person != nil {
+		return person, false
+	}
+	matches, _ := subscriber.WithEmail(tx.Reader, charge.Contact.Email)
+	if len(matches) == 1 {
+		return &matches[0], false
+	}
+	return nil, len(matches) > 1
+}
+
+// take puts a charge to the rotation, if it is for the rotation's subscription or its successor.
+func (r *Rotation) take(tx *schema.Tx, p *Processed) {
+	later, _ := schema.All(tx.Reader, (*Processed).fields,
+		selectProcessed+"WHERE customer_id = ? AND processed_at > ? AND epoch IS NOT NULL ORDER BY processed_at, charge_id", r.SubscriberID, p.ProcessedAt)
+	own := p.SubscriptionID == r.SubscriptionID
+	switch {
+	case len(later) > 0 && (!own || later[0].epoch.V != r.Epoch || later[0].anchor):
+		p.settle(tx, Superseded)
+		return
+	case !own && (r.SubscriptionID != 0 && !r.Cancelled || taken(tx, p.SubscriptionID, r.SubscriberID)):
+		p.settle(tx, SecondSubscription)
+		r.reportSecond(tx, p.SubscriptionID)
+		return
+	case !own:
+		// A new subscription starts on whichever panel the customer picked.
+		p.anchor = p.anchor || r.SubscriptionID != 0
+		r.adopt(p.SubscriptionID)
+	case r.Cancelled && p.ProcessedAt > r.StatusAt:
+		r.Cancelled, r.StatusAt = false, p.ProcessedAt // it has been billed since
+	}
+
+	// A charge that comes late is put in its place, and those after it are
+	// taken again. So the result does not depend on the order of arrival.
+	read := r.Place
+	if len(later) > 0 {
+		r.Place = later[0].from
+	}
+	r.step(tx, p)
+	for i := range later {
+		r.step(tx, &later[i])
+	}
+	r.RenewsOn = "" // until the swap's reply names the next one
+	r.wantSwap(tx)
+	r.save(tx, read)
+}
+
+// step moves the rotation in memory, and records what the charge did if that is news.
+func (r *Rotation) step(tx *schema.Tx, p *Processed) {
+	was, due := p.Outcome, r.NextPanel()
+	p.from, p.epoch = r.Place, sql.Null[int64]{V: r.Epoch, Valid: true}
+	r.Place, p.Outcome = Step(r.Panels, r.Place, p.Panel, p.anchor)
+	tx.Exec(replaceProcessed, p.fields()...)
+	switch p.Outcome {
+	case was:
+	case Advanced:
+		if was == WrongPanel {
+			journal.Close(tx, p.subject(), journal.WrongPanel)
+		}
+		journal.Announce(tx,
+			journal.Entry{Subject: r.subject(), Event: journal.RotationAdvanced, Text: fmt.Sprintf(
+				"charge %d paid for %s; next is %s, in cycle %d", p.ChargeID, p.Panel, r.NextPanel(), r.Cycle)},
+			journal.Notice{Instance: strconv.FormatInt(p.ChargeID, 10), CustomerID: r.SubscriberID, ChargeID: p.ChargeID,
+				Panel: p.Panel, NextPanel: r.NextPanel(), Position: r.Position, Cycle: r.Cycle})
+	default:
+		journal.Open(tx, journal.Problem{Kind: journal.WrongPanel, Subject: p.subject(),
+			Cause:   fmt.Sprintf("subscriber %d was charged for another panel than the one due", r.SubscriberID),
+			Private: fmt.Sprintf("paid for %s while %s was due", p.Panel, due)})
+	}
+}
+
+func (r *Rotation) reportSecond(tx *schema.Tx, subscriptionID int64) {
+	journal.Open(tx, journal.Problem{Kind: journal.SecondSubscription, Subject: r.subject(), Cause: fmt.Sprintf(
+		"subscription %d was charged for a panel, but the rotation follows subscription %d", subscriptionID, r.SubscriptionID)})
+}
+
+// applyParked applies the newest of the charges that were set aside with an outcome, once.
+func (r *Rotation) applyParked(tx *schema.Tx, outcome Outcome, email string) {
+	// An email counts only for a charge whose customer id names no subscriber.
+	parked, _ := schema.All(tx.Reader, (*Processed).fields, selectProcessed+`WHERE outcome = ?3 AND (customer_id = ?1
+		OR email_key = ?2 AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = customer_id))
+		ORDER BY processed_at DESC, charge_id DESC`, r.SubscriberID, subscriber.Key(email), string(outcome))
+	for i := range parked {
+		p := &parked[i]
+		p.CustomerID, p.emailKey = r.SubscriberID, ""
+		if i > 0 {
+			p.settle(tx, Superseded)
+			continue
+		}
+		p.anchor = true
+		r.take(tx, p)
+	}
+}

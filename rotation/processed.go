@@ -1,0 +1,57 @@
+package rotation
+
+import (
+	"database/sql"
+
+	"onekit/internal/journal"
+	"onekit/schema"
+)
+
+// Processed is the record of what one paid charge did.
+type Processed struct {
+	ChargeID       int64
+	CustomerID     int64
+	emailKey       string
+	ProcessedAt    schema.Time
+	Outcome        Outcome
+	Panel          string
+	SubscriptionID int64
+	anchor         bool
+	epoch          sql.Null[int64] // set if the charge was put to the rotation
+	from           Place
+}
+
+const (
+	processedColumns = "charge_id, customer_id, email_key, processed_at, outcome, panel, subscription_id, anchor, epoch, from_position, from_cycle, from_steps"
+	selectProcessed  = "SELECT " + processedColumns + " FROM processed_charges "
+)
+
+var (
+	insertProcessed = "INSERT INTO processed_charges (" + processedColumns + ") VALUES (" + schema.Placeholders(processedColumns) +
+		") ON CONFLICT (charge_id) DO NOTHING"
+	replaceProcessed = "REPLACE INTO processed_charges (" + processedColumns + ") VALUES (" + schema.Placeholders(processedColumns) + ")"
+)
+
+func (p *Processed) fields() []any {
+	return []any{&p.ChargeID, schema.Null(&p.CustomerID), schema.Null(&p.emailKey), &p.ProcessedAt, &p.Outcome, &p.Panel,
+		schema.Null(&p.SubscriptionID), &p.anchor, &p.epoch, &p.from.Position, &p.from.Cycle, &p.from.Steps}
+}
+
+func (p *Processed) subject() journal.Subject { return journal.Charge(p.ChargeID) }
+
+// settle records an outcome that leaves the rotation alone.
+func (p *Processed) settle(tx *schema.Tx, outcome Outcome) {
+	p.Outcome = outcome
+	tx.Exec(replaceProcessed, p.fields()...)
+	journal.Record(tx, journal.Entry{Subject: p.subject(), Event: "charge." + string(outcome), Text: outcome.Text()})
+}
+
+// GetProcessed returns what a charge did, or nil.
+func GetProcessed(r schema.Reader, chargeID int64) (*Processed, error) {
+	return schema.One(r, (*Processed).fields, selectProcessed+"WHERE charge_id = ?", chargeID)
+}
+
+// ChargesOf returns a subscriber's charges, oldest first.
+func ChargesOf(r schema.Reader, subscriberID int64) ([]Processed, error) {
+	return schema.All(r, (*Processed).fields, selectProcessed+"WHERE customer_id = ? ORDER BY processed_at, charge_id", subscriberID)
+}

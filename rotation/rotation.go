@@ -1,0 +1,208 @@
+// Package rotation moves each subscriber to their next panel, once for each
+// paid charge, and keeps their Recharge subscription on that panel.
+package rotation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/schema"
+)
+
+// Place is where a rotation stands.
+type Place struct {
+	Position int // of the panel that the next charge should ship, from 0
+	Cycle    int // from 1
+	Steps    int // charges that have moved it
+}
+
+// Rotation is one subscriber's order of panels.
+type Rotation struct {
+	SubscriberID int64
+	Panels       []string
+	Place
+	// Epoch grows when anything but a charge moves the rotation.
+	Epoch int64
+
+	SubscriptionID int64
+	Cancelled      bool
+	StatusAt       schema.Time
+	SwapAt         schema.Time // zero unless a swap is due
+	SwapAttempts   int
+	SeenVariant    int64
+	SeenAt         schema.Time
+	RenewsOn       string
+}
+
+const (
+	progress        = "panels, position, cycle, steps, epoch, subscription_id, cancelled, status_at, swap_at, swap_attempts, seen_variant, seen_at, renews_on"
+	columns         = "subscriber_id, " + progress
+	selectRotations = "SELECT " + columns + " FROM rotations "
+)
+
+var (
+	insertRotation = "INSERT INTO rotations (" + columns + ", next_panel) VALUES (" + schema.Placeholders(columns) + ", ?)"
+	updateRotation = "UPDATE rotations SET (" + progress + ", next_panel) = (" + schema.Placeholders(progress) + ", ?) " +
+		"WHERE subscriber_id = ? AND position = ? AND cycle = ?"
+)
+
+func (r *Rotation) fields() []any {
+	return []any{&r.SubscriberID, schema.JSON(&r.Panels), &r.Position, &r.Cycle, &r.Steps, &r.Epoch, schema.Null(&r.SubscriptionID),
+		&r.Cancelled, &r.StatusAt, &r.SwapAt, &r.SwapAttempts, schema.Null(&r.SeenVariant), &r.SeenAt, &r.RenewsOn}
+}
+
+// Get returns a subscriber's rotation, or nil.
+func Get(r schema.Reader, subscriberID int64) (*Rotation, error) {
+	return schema.One(r, (*Rotation).fields, selectRotations+"WHERE subscriber_id = ?", subscriberID)
+}
+
+// OfSubscription returns the rotation that swaps a subscription, or nil.
+func OfSubscription(r schema.Reader, subscriptionID int64) (*Rotation, error) {
+	return schema.One(r, (*Rotation).fields, selectRotations+"WHERE subscription_id = ?", subscriptionID)
+}
+
+// NextPanel is the panel that the next charge should ship.
+func (r *Rotation) NextPanel() string { return r.Panels[r.Position] }
+
+func (r *Rotation) subject() journal.Subject { return journal.Subscriber(r.SubscriberID) }
+
+// save writes the rotation, only where it still stands as it was read.
+func (r *Rotation) save(tx *schema.Tx, read Place) {
+	tx.ExecOne(updateRotation, append(r.fields()[1:], r.NextPanel(), r.SubscriberID, read.Position, read.Cycle)...)
+}
+
+// wantSwap marks a swap as due. It is saved with the change that calls for it, so no crash can come between.
+func (r *Rotation) wantSwap(tx *schema.Tx) {
+	if !r.Cancelled {
+		r.SwapAt, r.SwapAttempts = tx.Now, 0
+	}
+}
+
+// ErrSubscriptionTaken means that a subscription belongs to another subscriber's rotation.
+var ErrSubscriptionTaken = errors.New("that Recharge subscription is another subscriber's")
+
+func taken(tx *schema.Tx, subscriptionID, subscriberID int64) bool {
+	owner, _ := schema.Value[int64](tx.Reader, "SELECT subscriber_id FROM rotations WHERE subscription_id = ?", subscriptionID)
+	return owner != 0 && owner != subscriberID
+}
+
+// Create starts a rotation, and applies the newest charge that was waiting for
+// it. It asks for no swap, so that a stale import can't rewrite subscriptions.
+func Create(tx *schema.Tx, by journal.Operator, r Rotation, email string) error {
+	if taken(tx, r.SubscriptionID, r.SubscriberID) {
+		return ErrSubscriptionTaken
+	}
+	tx.Exec(insertRotation, append(r.fields(), r.NextPanel())...)
+	journal.Record(tx, by.Did(r.subject(), "rotation.created", fmt.Sprintf("next is %s, in cycle %d", r.NextPanel(), r.Cycle)))
+	r.applyParked(tx, NoRotation, email)
+	return nil
+}
+
+// Reorder changes the order of panels. The next panel stays next if it is still there.
+func (r *Rotation) Reorder(tx *schema.Tx, by journal.Operator, panels []string) {
+	r.moveTo(tx, by, "rotation.reordered", panels, max(slices.Index(panels, r.NextPanel()), 0), false)
+}
+
+// SetNext makes a panel of the rotation the next one.
+func (r *Rotation) SetNext(tx *schema.Tx, by journal.Operator, position int) {
+	// Swap even to the same panel: a person may be correcting what Recharge holds.
+	r.moveTo(tx, by, "rotation.moved", r.Panels, position, true)
+}
+
+func (r *Rotation) moveTo(tx *schema.Tx, by journal.Operator, event string, panels []string, position int, swap bool) {
+	read, was := r.Place, r.NextPanel()
+	r.Panels, r.Position = panels, position
+	r.Epoch++
+	if swap || r.NextPanel() != was {
+		r.wantSwap(tx)
+	}
+	r.save(tx, read)
+	journal.Record(tx, by.Did(r.subject(), event, fmt.Sprintf("next is %s, of %v", r.NextPanel(), r.Panels)))
+}
+
+// SexChanged swaps the subscription to the same panel's other variant.
+func (r *Rotation) SexChanged(tx *schema.Tx) {
+	// Until a charge has vouched for the position, the desync sweep reads it from Recharge first.
+	if r.Steps > 0 || r.SwapAt != 0 {
+		r.wantSwap(tx)
+		r.save(tx, r.Place)
+	}
+}
+
+// SetSubscription says which subscription to swap. 0 leaves that to the next charge.
+func (r *Rotation) SetSubscription(tx *schema.Tx, by journal.Operator, subscriptionID int64) error {
+	if taken(tx, subscriptionID, r.SubscriberID) {
+		return ErrSubscriptionTaken
+	}
+	r.adopt(subscriptionID)
+	if r.Steps > 0 {
+		r.wantSwap(tx)
+	}
+	r.save(tx, r.Place)
+	journal.Record(tx, by.Did(r.subject(), "rotation.subscription", fmt.Sprintf("follows subscription %d", subscriptionID)))
+	journal.Close(tx, r.subject(), journal.SecondSubscription, journal.VariantDesync, journal.UnknownVariant)
+	return nil
+}
+
+func (r *Rotation) adopt(subscriptionID int64) {
+	r.SubscriptionID, r.Cancelled, r.StatusAt = subscriptionID, false, 0
+	r.SeenVariant, r.SeenAt, r.RenewsOn = 0, 0, ""
+}
+
+// SubscriptionStatus records that a subscription was cancelled or is active,
+// as of at, and returns whose it is, or 0. Senders reorder, so older news is dropped.
+func SubscriptionStatus(tx *schema.Tx, subscriptionID int64, cancelled bool, at schema.Time) (subscriberID int64) {
+	r, _ := OfSubscription(tx.Reader, subscriptionID)
+	if r == nil {
+		return 0
+	}
+	r.setStatus(tx, cancelled, at)
+	return r.SubscriberID
+}
+
+func (r *Rotation) setStatus(tx *schema.Tx, cancelled bool, at schema.Time) {
+	if at < r.StatusAt {
+		return
+	}
+	changed := cancelled != r.Cancelled
+	r.Cancelled, r.StatusAt = cancelled, at
+	switch {
+	case changed && cancelled:
+		r.SwapAt, r.RenewsOn = 0, ""
+		r.save(tx, r.Place)
+		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "subscription.cancelled", Text: fmt.Sprintf("subscription %d has ended", r.SubscriptionID)})
+		journal.Close(tx, r.subject(), journal.SecondSubscription, journal.VariantDesync, journal.UnknownVariant)
+		// What looked like a second subscription was its successor.
+		r.applyParked(tx, SecondSubscription, "")
+	case changed:
+		if r.Steps > 0 {
+			r.wantSwap(tx)
+		}
+		r.save(tx, r.Place)
+		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "subscription.activated", Text: fmt.Sprintf("subscription %d is active again", r.SubscriptionID)})
+	default:
+		r.save(tx, r.Place)
+	}
+}
+
+// SwapsDue measures the swaps that wait.
+func SwapsDue(r schema.Reader) (*inbox.Backlog, error) {
+	return schema.One(r, (*inbox.Backlog).Fields, "SELECT count(*), min(swap_at) FROM rotations WHERE swap_at IS NOT NULL AND subscription_id IS NOT NULL")
+}
+
+// PanelCount is how many renewals will ship one panel.
+type PanelCount struct {
+	Panel    string `json:"panel"`
+	Renewals int    `json:"renewals"`
+}
+
+// RenewalsDue counts, by panel, the renewals that Recharge has scheduled within so many days.
+func RenewalsDue(r schema.Reader, now schema.Time, days int) ([]PanelCount, error) {
+	return schema.All(r, func(c *PanelCount) []any { return []any{&c.Panel, &c.Renewals} },
+		"SELECT next_panel, count(*) FROM rotations INDEXED BY rotations_renewal WHERE NOT cancelled AND renews_on > '' AND renews_on <= ? GROUP BY next_panel",
+		now.Time().AddDate(0, 0, days).Format(time.DateOnly))
+}
