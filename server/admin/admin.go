@@ -1,0 +1,125 @@
+// Package admin is what an operator can see and do. Each query and action is
+// written here once, for the JSON API, the console and the command line.
+//
+// Every action is safe to repeat, and leaves a history row with who and why.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"onekit/fulfillment"
+	"onekit/internal/catalog"
+	"onekit/internal/journal"
+	"onekit/rotation"
+	"onekit/schema"
+)
+
+// Admin works on one database. It calls no vendor.
+type Admin struct {
+	DB      *schema.DB
+	Catalog *catalog.Catalog // may be empty for anything that only reads
+}
+
+// Operator is who takes an action, and why.
+type Operator = journal.Operator
+
+// PageSize is how many rows a listing returns at once.
+const PageSize = 100
+
+// Code sorts the errors that an operator can act on.
+type Code string
+
+// The codes.
+const (
+	NotFound Code = "not_found"
+	Invalid  Code = "invalid"
+	Conflict Code = "conflict"
+	ReadOnly Code = "read_only"
+)
+
+// Error is a request that can't be met. Any other error is onekit's own fault.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// HTTPStatus is the status that answers the error.
+func (e *Error) HTTPStatus() int {
+	switch e.Code {
+	case NotFound:
+		return http.StatusNotFound
+	case Conflict:
+		return http.StatusConflict
+	case ReadOnly:
+		return http.StatusForbidden
+	default:
+		return http.StatusBadRequest
+	}
+}
+
+func errorf(code Code, format string, args ...any) error {
+	return &Error{code, fmt.Sprintf(format, args...)}
+}
+
+// Result is what an action did.
+type Result struct {
+	Changed bool   `json:"changed"` // false if it had been done before
+	Message string `json:"message"`
+}
+
+// act runs an action in one transaction. The action says in a sentence what is now so.
+func (a *Admin) act(ctx context.Context, action func(*schema.Tx) (string, error)) (Result, error) {
+	var message string
+	err := a.DB.Write(ctx, func(tx *schema.Tx) (err error) { message, err = action(tx); return err })
+	if errors.Is(err, errAlreadyDone) {
+		return Result{Message: "Already done. " + message}, nil
+	}
+	if err != nil {
+		return Result{}, classify(err)
+	}
+	return Result{Changed: true, Message: message}, nil
+}
+
+var errAlreadyDone = fulfillment.ErrAlreadyDone
+
+// classify turns the refusals of the packages below into an *Error.
+func classify(err error) error {
+	if _, refused := errors.AsType[*fulfillment.Refusal](err); refused || errors.Is(err, rotation.ErrSubscriptionTaken) {
+		return &Error{Conflict, err.Error()}
+	}
+	if errors.Is(err, schema.ErrReadOnly) {
+		return &Error{ReadOnly, err.Error()}
+	}
+	return err
+}
+
+// Pause stops every change to the outside world. Webhooks are still taken in.
+func (a *Admin) Pause(ctx context.Context, by Operator) (Result, error) {
+	const message = "Paused: no kit, swap or notice goes out until `onekit resume`."
+	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+		if since, _ := schema.Paused.At(tx.Reader); since != 0 {
+			return message, errAlreadyDone
+		}
+		schema.Paused.Set(tx, tx.Now, "an operator paused it")
+		journal.Record(tx, by.Did(journal.Service, "service.paused", ""))
+		return message, nil
+	})
+}
+
+// Resume ends a pause.
+func (a *Admin) Resume(ctx context.Context, by Operator) (Result, error) {
+	const message = "Running: kits go out once Tasso's orders have been listed."
+	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+		if !schema.Paused.Clear(tx) {
+			return message, errAlreadyDone
+		}
+		journal.Record(tx, by.Did(journal.Service, "service.resumed", ""))
+		journal.Close(tx, journal.Service, journal.StillPaused)
+		return message, nil
+	})
+}

@@ -1,0 +1,77 @@
+package admin
+
+import (
+	"context"
+
+	"onekit/schema"
+)
+
+const maxExamples = 20
+
+// Finding is the result of one check of a file.
+type Finding struct {
+	Check    string   `json:"check"`
+	Breaches int      `json:"breaches"`
+	Examples []string `json:"examples"`
+}
+
+// Audit is the result of all the checks.
+type Audit struct {
+	Passed   bool      `json:"passed"`
+	Findings []Finding `json:"findings"`
+}
+
+// promises are checked in SQL of their own, apart from the code that keeps
+// them. Each is one statement, so it sees one moment even of a live file, and returns a row for each breach.
+var promises = []struct{ check, query string }{
+	{"every row's parent exists", `SELECT "table" || ' row ' || coalesce(rowid, '?') FROM pragma_foreign_key_check`},
+	{"every delivery is acted on or shown", `
+		SELECT 'delivery ' || id || ' is unreadable, with no problem' FROM deliveries
+		WHERE due_at IS NULL AND state <> 'done' AND state = 'unreadable' AND NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'delivery:' || deliveries.id)
+		UNION ALL SELECT 'delivery ' || id || ' waits, and has no body' FROM deliveries
+		WHERE due_at IS NOT NULL AND id NOT IN (SELECT id FROM delivery_bodies) AND NOT EXISTS (SELECT 1 FROM marks WHERE name = 'redacted')`},
+	{"every paid order has a kit or a reason", `
+		SELECT 'order ' || id || ' has no kit' FROM orders
+		WHERE paid_at IS NOT NULL AND NOT EXISTS (SELECT 1 FROM kits WHERE order_id = orders.id AND number = 1)
+		UNION ALL SELECT 'order ' || order_id || ', of charge ' || id || ', has no kit' FROM charges JOIN processed_charges ON charge_id = id
+		WHERE panel <> '' AND order_id IS NOT NULL AND claim_at IS NULL AND NOT EXISTS (SELECT 1 FROM kits WHERE order_id = charges.order_id)
+		UNION ALL SELECT 'order ' || order_id || ' is ' || state || ', and nobody was told' FROM kits
+		WHERE state IN ('held', 'unconfirmed') AND watch_at IS NULL
+		AND NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || order_id || iif(number > 1, '-' || number, ''))`},
+	{"every paid charge is recorded", `
+		SELECT 'charge ' || id FROM charges WHERE NOT EXISTS (SELECT 1 FROM processed_charges WHERE charge_id = id AND outcome <> '')`},
+	{"rotation steps match charges", `
+		SELECT 'subscriber ' || subscriber_id || ' took ' || steps || ' steps for ' || charges || ' charges' FROM (
+			SELECT *, (SELECT count(*) FROM processed_charges WHERE customer_id = subscriber_id AND outcome = 'advanced') AS charges FROM rotations)
+		WHERE steps <> charges
+		UNION ALL SELECT 'subscriber ' || subscriber_id || ' is not on the panel after that of charge ' || charge_id
+		FROM rotations r CROSS JOIN processed_charges p ON customer_id = subscriber_id
+		WHERE p.epoch = r.epoch AND outcome = 'advanced' AND from_steps = steps - 1
+		AND panel <> panels ->> ((position + json_array_length(panels) - 1) % json_array_length(panels))`},
+	{"no Tasso order belongs to two kits", `
+		SELECT 'Tasso order ' || tasso_order_id || ' is on ' || count(*) || ' kits' FROM kits
+		WHERE tasso_order_id IS NOT NULL GROUP BY tasso_order_id HAVING count(*) > 1
+		UNION ALL SELECT 'Tasso order ' || tasso_order_id || ' is on the kit of order ' || order_id || ', which it does not name'
+		FROM kits LEFT JOIN tasso_orders t ON t.id = tasso_order_id WHERE tasso_order_id IS NOT NULL AND t.kit_id IS NOT kits.id`},
+}
+
+// Audit checks the file's integrity and the promises. It only reads.
+func (a *Admin) Audit(ctx context.Context) (Audit, error) {
+	r := a.DB.Read(ctx)
+	audit := Audit{Passed: true}
+	// In a damaged file a check may fail to run at all, which is a finding too.
+	add := func(check string, breaches []string, err error) {
+		if err != nil {
+			breaches = append(breaches, "could not be checked: "+err.Error())
+		}
+		audit.Findings = append(audit.Findings, Finding{check, len(breaches), append([]string{}, breaches[:min(len(breaches), maxExamples)]...)})
+		audit.Passed = audit.Passed && len(breaches) == 0
+	}
+	faults, err := schema.CheckIntegrity(r)
+	add("the file is intact", faults, err)
+	for _, promise := range promises {
+		breaches, err := schema.Column[string](r, promise.query)
+		add(promise.check, breaches, err)
+	}
+	return audit, ctx.Err()
+}

@@ -1,0 +1,199 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"onekit/fulfillment"
+	"onekit/internal/inbox"
+	"onekit/schema"
+	"onekit/tasso"
+)
+
+// Kit is one kit, as a list shows it.
+type Kit struct {
+	// Ref is the order id, or 1042-2 for an order's second kit.
+	Ref            string             `json:"kit"`
+	OrderID        int64              `json:"shopify_order_id,string"`
+	OrderName      string             `json:"order_name"`
+	CustomerID     int64              `json:"customer_id,string,omitempty"`
+	State          fulfillment.State  `json:"state"`
+	Reason         fulfillment.Reason `json:"reason"`
+	Why            string             `json:"why"` // Reason in words, with its particulars
+	SKU            string             `json:"sku"`
+	TassoOrderID   string             `json:"tasso_order_id"`
+	Status         tasso.Status       `json:"status"`
+	RawStatus      string             `json:"raw_status"`
+	TrackingNumber string             `json:"tracking_number"`
+	Carrier        string             `json:"carrier"`
+	TrackingURL    string             `json:"tracking_url"`
+	Replaces       string             `json:"replaces,omitempty"`
+	PaidAt         schema.Time        `json:"paid_at"`
+	OrderedAt      schema.Time        `json:"ordered_at"`
+	// Next says what happens to the kit next, and who must act.
+	Next string `json:"next"`
+	// Milestone is the furthest stage reached: 0 none, 1 ordered, up to 5 results ready.
+	Milestone fulfillment.Milestone `json:"milestone"`
+}
+
+func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
+	view := Kit{
+		Ref: k.Ref().String(), OrderID: k.OrderID, CustomerID: k.CustomerID, State: k.State, Reason: k.Reason,
+		Why: withDetail(k.Reason.Text(), k.Private), SKU: k.SKU, TassoOrderID: k.TassoOrderID, Status: k.Status,
+		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt, Next: whatNext(k), Milestone: k.Milestone,
+	}
+	order, err := inbox.GetOrder(r, k.OrderID)
+	if err != nil {
+		return view, err
+	}
+	if order != nil {
+		view.OrderName = order.Name
+	}
+	atTasso, err := fulfillment.GetTassoOrder(r, k.TassoOrderID)
+	if atTasso != nil {
+		view.RawStatus, view.TrackingNumber, view.Carrier = atTasso.RawStatus, atTasso.TrackingNumber, atTasso.Carrier
+		view.TrackingURL = TrackingURL(atTasso.Carrier, atTasso.TrackingNumber)
+	}
+	return view, err
+}
+
+func withDetail(text, detail string) string {
+	if detail == "" {
+		return text
+	}
+	return text + " (" + detail + ")"
+}
+
+// TrackingURL returns the carrier's page for a parcel, or "" if the carrier is not known.
+func TrackingURL(carrier, number string) string {
+	page := map[string]string{
+		"usps":  "https://tools.usps.com/go/TrackConfirmAction?tLabels=",
+		"ups":   "https://www.ups.com/track?tracknum=",
+		"fedex": "https://www.fedex.com/fedextrack/?trknbr=",
+	}[strings.ToLower(carrier)]
+	if page == "" || number == "" {
+		return ""
+	}
+	return page + url.QueryEscape(number)
+}
+
+// KitPage is one page of kits.
+type KitPage struct {
+	Kits []Kit `json:"kits"`
+	Next int64 `json:"next_cursor,string,omitempty"`
+}
+
+// Kits returns a page, the newest first. stage is empty, a state, or a Tasso status such as AT_LAB.
+func (a *Admin) Kits(ctx context.Context, stage string, cursor int64) (page KitPage, err error) {
+	filter := fulfillment.Filter{Before: cursor, Limit: PageSize}
+	if state := fulfillment.State(strings.ToLower(stage)); slices.Contains(fulfillment.States(), state) {
+		filter.State = state
+	} else if filter.Status = tasso.Status(strings.ToUpper(stage)); stage != "" && !slices.Contains(statuses(), filter.Status) {
+		return page, errorf(Invalid, "%q is no stage; the states are %v, and Tasso's statuses are %v", stage, fulfillment.States(), statuses())
+	}
+	kits, err := fulfillment.Kits(a.DB.Read(ctx), filter)
+	if err != nil {
+		return page, err
+	}
+	if len(kits) == PageSize {
+		page.Next = kits[PageSize-1].ID
+	}
+	page.Kits, err = viewAll(a.DB.Read(ctx), kits, viewKit)
+	return page, err
+}
+
+// statuses lists Tasso's, in the order of a kit's life.
+func statuses() []tasso.Status {
+	return []tasso.Status{
+		tasso.Accepted, tasso.PendingFulfillment, tasso.InTransitToPatient, tasso.AtPatient, tasso.InTransitToLab, tasso.AtLab,
+		tasso.ResultsReady, tasso.Delayed, tasso.Problem, tasso.Cancelled, tasso.Rejected, tasso.Returned, tasso.Failed,
+	}
+}
+
+// KitDetail is all about one kit.
+type KitDetail struct {
+	Kit
+	Address    inbox.Address `json:"address"`
+	Subscriber *Subscriber   `json:"subscriber"`
+	Siblings   []Kit         `json:"other_kits"`
+	// NextUnit is what OrderExtra takes to order one more kit.
+	NextUnit   int         `json:"next_unit"`
+	Candidates []Candidate `json:"candidates"`
+	// ResendToken is what Resend takes. It is set only if the kit can be resent.
+	ResendToken string    `json:"resend_token,omitempty"`
+	Problems    []Problem `json:"problems"`
+	History     []Moment  `json:"history"`
+}
+
+// Candidate is a Tasso order that may be the kit.
+type Candidate struct {
+	TassoOrderID string       `json:"tasso_order_id"`
+	Status       tasso.Status `json:"status"`
+	EarliestAt   schema.Time  `json:"earliest_seen_change"`
+}
+
+const resendTokenFormat = "%d.%d" // the last candidate shown, and the send that was looked at
+
+// findKit takes a ref, a gid or an order's name, such as #1042.
+func findKit(r schema.Reader, text string) (*fulfillment.Kit, error) {
+	text = strings.TrimSpace(text)
+	ref, ok := fulfillment.ParseRef(strings.TrimPrefix(text, "gid://shopify/Order/"))
+	if !ok {
+		ids, err := inbox.OrdersNamed(r, text)
+		if err != nil {
+			return nil, err
+		}
+		if len(ids) > 1 {
+			return nil, errorf(Conflict, "several orders are named %s; give one of their ids: %v", text, ids)
+		}
+		if ref.Number = 1; len(ids) == 1 {
+			ref.OrderID = ids[0]
+		}
+	}
+	k, err := fulfillment.GetKit(r, ref)
+	if k == nil && err == nil {
+		err = errorf(NotFound, "there is no kit for order %s; `onekit explain` also searches by name, email, charge and Tasso id", text)
+	}
+	return k, err
+}
+
+// Kit returns all about one kit.
+func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err error) {
+	r := a.DB.Read(ctx)
+	k, err := findKit(r, ref)
+	if err != nil {
+		return detail, err
+	}
+	story := newStory(r)
+	story.addOrder(k.OrderID)
+	story.addRotationStep()
+	told, err := story.tell()
+	if err != nil {
+		return detail, err
+	}
+	detail = KitDetail{Problems: told.Problems, History: told.Timeline, NextUnit: len(fulfillment.Units(story.kits)) + 1, Candidates: []Candidate{}}
+	at := slices.IndexFunc(told.Kits, func(other Kit) bool { return other.Ref == k.Ref().String() })
+	detail.Kit = told.Kits[at]
+	detail.Siblings = slices.Delete(told.Kits, at, at+1)
+	if detail.Address, err = fulfillment.Destination(r, k); err != nil {
+		return detail, err
+	}
+	if people, err := subscribersByID(r, k.CustomerID); err != nil {
+		return detail, err
+	} else if len(people) > 0 {
+		detail.Subscriber = &people[0]
+	}
+	if k.State != fulfillment.Unconfirmed && k.Reason != fulfillment.PossibleDuplicate {
+		return detail, nil
+	}
+	candidates, err := fulfillment.Candidates(r, k)
+	var last int64
+	for _, order := range candidates {
+		detail.Candidates, last = append(detail.Candidates, Candidate{order.ID, order.Status, order.EarliestAt}), order.Seq
+	}
+	detail.ResendToken = fmt.Sprintf(resendTokenFormat, last, int64(k.SentAt))
+	return detail, err
+}

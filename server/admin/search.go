@@ -1,0 +1,189 @@
+package admin
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"onekit/fulfillment"
+	"onekit/internal/inbox"
+	"onekit/internal/sheet"
+	"onekit/internal/subscriber"
+	"onekit/rotation"
+	"onekit/schema"
+)
+
+const maxMatches = 25
+
+// Matches is what a search found.
+type Matches struct {
+	Subscribers []Subscriber `json:"subscribers"`
+	Kits        []Kit        `json:"kits"`
+	// Others are orders and charges that have no kit. Explain takes each.
+	Others []string `json:"others"`
+}
+
+// Search takes an email, a name, an order's name or id, a customer, charge or
+// subscription id, a Tasso order id or a tracking number.
+func (a *Admin) Search(ctx context.Context, text string) (matches Matches, err error) {
+	r := a.DB.Read(ctx)
+	found, err := identify(r, text)
+	if err != nil {
+		return matches, err
+	}
+	people, err := subscriber.Search(r, text, maxMatches)
+	if err != nil {
+		return matches, err
+	}
+	for _, person := range people {
+		found.customers = appendNew(found.customers, person.ID)
+	}
+	if matches.Subscribers, err = subscribersByID(r, found.customers...); err != nil {
+		return matches, err
+	}
+	s := newStory(r)
+	for _, id := range found.orders {
+		s.addOrder(id)
+	}
+	// One person's kits are what "where is my kit?" asks for.
+	if len(found.customers) == 1 {
+		kits, err := fulfillment.KitsOfSubscriber(r, found.customers[0])
+		s.fail(err)
+		for _, k := range kits[:min(len(kits), maxMatches)] {
+			s.addOrder(k.OrderID)
+		}
+	}
+	if s.err != nil {
+		return matches, s.err
+	}
+	matches.Others = []string{}
+	for _, id := range slices.Concat(found.orders, found.charges) {
+		if !slices.ContainsFunc(s.kits, func(k fulfillment.Kit) bool { return k.OrderID == id }) {
+			matches.Others = append(matches.Others, idText(id))
+		}
+	}
+	matches.Kits, err = viewAll(r, s.kits, viewKit)
+	return matches, err
+}
+
+func subscribersByID(r schema.Reader, ids ...int64) ([]Subscriber, error) {
+	var people []subscriber.Subscriber
+	for _, id := range ids {
+		if person, err := subscriber.Get(r, id); err != nil {
+			return nil, err
+		} else if person != nil {
+			people = append(people, *person)
+		}
+	}
+	return viewAll(r, people, viewSubscriber)
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// identities are the things that a text names exactly.
+type identities struct {
+	orders    []int64
+	charges   []int64 // only those that name no order
+	customers []int64
+}
+
+func identify(r schema.Reader, text string) (found identities, err error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return found, nil
+	}
+	if err := found.byText(r, text); err != nil {
+		return found, err
+	}
+	// As it stands in a problem: order:1042-2, charge:7, subscriber:9.
+	for _, prefix := range []string{"order:", "charge:", "subscriber:"} {
+		text = strings.TrimPrefix(text, prefix)
+	}
+	if ref, ok := fulfillment.ParseRef(text); ok {
+		return found, found.byNumber(r, ref.OrderID)
+	}
+	if id, err := sheet.ParseID(text); err == nil {
+		return found, found.byNumber(r, id)
+	}
+	return found, nil
+}
+
+func (found *identities) byText(r schema.Reader, text string) error {
+	for _, name := range []string{text, "#" + text} {
+		ids, err := inbox.OrdersNamed(r, name)
+		if err != nil {
+			return err
+		}
+		found.orders = appendNew(found.orders, ids...)
+	}
+	kits, err := fulfillment.KitsWithTracking(r, strings.ToUpper(strings.ReplaceAll(text, " ", "")), text)
+	if err != nil {
+		return err
+	}
+	if k, err := fulfillment.KitOfTassoOrder(r, text); err != nil {
+		return err
+	} else if k != nil {
+		kits = append(kits, *k)
+	}
+	if customerID, err := fulfillment.CustomerOfStranger(r, text); err != nil {
+		return err
+	} else if customerID != 0 {
+		found.customers = appendNew(found.customers, customerID)
+	}
+	if strings.Contains(text, "@") {
+		people, err := subscriber.WithEmail(r, text)
+		if err != nil {
+			return err
+		}
+		for _, person := range people {
+			found.customers = appendNew(found.customers, person.ID)
+		}
+		// Someone who writes in because their kit is held is often not a subscriber yet.
+		held, err := fulfillment.HeldWithEmail(r, text)
+		if err != nil {
+			return err
+		}
+		kits = append(kits, held...)
+	}
+	for _, k := range kits {
+		found.orders = appendNew(found.orders, k.OrderID)
+	}
+	return nil
+}
+
+func (found *identities) byNumber(r schema.Reader, id int64) error {
+	var isOrder, isCustomer bool
+	_, err := schema.One(r, func(*struct{}) []any { return []any{&isOrder, &isCustomer} }, `SELECT
+		EXISTS (SELECT 1 FROM kits WHERE order_id = ?1) OR EXISTS (SELECT 1 FROM charges WHERE order_id = ?1)
+			OR EXISTS (SELECT 1 FROM deliveries WHERE subject = 'order:' || ?1),
+		EXISTS (SELECT 1 FROM subscribers WHERE id = ?1) OR EXISTS (SELECT 1 FROM kits WHERE customer_id = ?1)
+			OR EXISTS (SELECT 1 FROM history WHERE subject = 'subscriber:' || ?1)`, id)
+	if err != nil {
+		return err
+	}
+	if isOrder {
+		found.orders = appendNew(found.orders, id)
+	}
+	if isCustomer {
+		found.customers = appendNew(found.customers, id)
+	}
+	switch charge, err := inbox.GetCharge(r, id); {
+	case err != nil:
+		return err
+	case charge != nil && charge.OrderID != 0:
+		found.orders = appendNew(found.orders, charge.OrderID)
+	case charge != nil:
+		found.charges = append(found.charges, id)
+	}
+	turn, err := rotation.OfSubscription(r, id)
+	if turn != nil {
+		found.customers = appendNew(found.customers, turn.SubscriberID)
+	}
+	return err
+}

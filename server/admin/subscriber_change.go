@@ -1,0 +1,290 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"net/mail"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"onekit/fulfillment"
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/internal/sheet"
+	"onekit/internal/subscriber"
+	"onekit/rotation"
+	"onekit/schema"
+)
+
+const (
+	maxText   = 254 // characters in any one field
+	maxPanels = 50
+)
+
+// SubscriberChange holds the fields to set. One that is nil keeps its value.
+type SubscriberChange struct {
+	Email         *string  `json:"email"`
+	FirstName     *string  `json:"first_name"`
+	LastName      *string  `json:"last_name"`
+	Phone         *string  `json:"phone"`
+	DateOfBirth   *string  `json:"date_of_birth"`
+	Sex           *string  `json:"sex"`
+	RotationOrder []string `json:"rotation_order"`
+	// Position and Cycle count only when the rotation is created, so that repeating a change never rewinds one.
+	Position       *int    `json:"position"`
+	Cycle          *int    `json:"cycle"`
+	SubscriptionID *string `json:"recharge_subscription_id"`
+	PatientID      *string `json:"tasso_patient_id"`
+}
+
+// SetSubscriber adds a subscriber or changes one, and lets their held kits try again.
+func (a *Admin) SetSubscriber(ctx context.Context, by Operator, id int64, change SubscriberChange) (Result, error) {
+	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+		effect, err := a.setSubscriber(tx, by, id, change)
+		if err == nil && effect == unchanged {
+			err = errAlreadyDone
+		}
+		return fmt.Sprintf("Subscriber %d is saved.", id), err
+	})
+}
+
+type effect int
+
+const (
+	unchanged effect = iota
+	added
+	updated
+)
+
+func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change SubscriberChange) (effect, error) {
+	stored, err := subscriber.Get(tx.Reader, id)
+	if err != nil {
+		return unchanged, err
+	}
+	before := subscriber.Subscriber{ID: id}
+	if stored != nil {
+		before = *stored
+	} else if err := mayAdd(tx, id); err != nil {
+		return unchanged, err
+	}
+	person, fields, err := change.applyTo(before, tx.Now)
+	if err != nil {
+		return unchanged, err
+	}
+	if stored == nil || person != before {
+		subscriber.Save(tx, person)
+	}
+	if change.PatientID != nil {
+		patientID := strings.TrimSpace(*change.PatientID)
+		if present, _ := fulfillment.PatientID(tx.Reader, id); present != patientID {
+			if err := fulfillment.SetPatient(tx, id, patientID); err != nil {
+				return unchanged, err
+			}
+			fields = append(fields, "tasso_patient_id")
+		}
+	}
+	result := unchanged
+	if stored == nil {
+		result = added
+		journal.Record(tx, by.Did(journal.Subscriber(id), "subscriber.added", ""))
+	} else if len(fields) > 0 {
+		result = updated
+		journal.Record(tx, by.Did(journal.Subscriber(id), "subscriber.updated", strings.Join(fields, ", ")))
+	}
+	if result != unchanged {
+		fulfillment.Release(tx, id)
+	}
+	turned, err := a.setRotation(tx, by, person, change, stored != nil && person.Sex != before.Sex)
+	if turned && result == unchanged {
+		result = updated
+	}
+	return result, err
+}
+
+// mayAdd keeps an old import from bringing back someone who was erased. Buying again lifts that.
+func mayAdd(tx *schema.Tx, id int64) error {
+	erasedAt, err := subscriber.ErasedAt(tx.Reader, id)
+	if erasedAt == 0 {
+		return err
+	}
+	orderIDs, err := inbox.OrdersOf(tx.Reader, id)
+	if err != nil {
+		return err
+	}
+	for _, orderID := range orderIDs {
+		if order, err := inbox.GetOrder(tx.Reader, orderID); err != nil || order.PaidAt > erasedAt {
+			return err
+		}
+	}
+	return errorf(Conflict, "customer %d was erased on %s, and can be added again only after a new order", id, erasedAt.Time().Format(time.DateOnly))
+}
+
+// applyTo returns the changed person and the names of the fields that differ, or every fault.
+func (c SubscriberChange) applyTo(person subscriber.Subscriber, now schema.Time) (_ subscriber.Subscriber, changed []string, _ error) {
+	var faults []string
+	set := func(name string, field, value *string, check func(string) (string, error)) {
+		if value == nil {
+			return
+		}
+		text, err := plainText(*value)
+		if err == nil && text != "" && check != nil {
+			text, err = check(text)
+		}
+		if err != nil {
+			faults = append(faults, name+": "+err.Error())
+		} else if text != *field {
+			*field, changed = text, append(changed, name)
+		}
+	}
+	set("email", &person.Email, c.Email, checkEmail)
+	set("first_name", &person.FirstName, c.FirstName, nil)
+	set("last_name", &person.LastName, c.LastName, nil)
+	set("phone", &person.Phone, c.Phone, checkPhone)
+	set("date_of_birth", &person.DateOfBirth, c.DateOfBirth, func(text string) (string, error) { return checkBirthDate(text, now) })
+	set("sex", &person.Sex, c.Sex, sheet.ParseSex)
+	if len(faults) > 0 {
+		return person, nil, errorf(Invalid, "%s", strings.Join(faults, "; "))
+	}
+	return person, changed, nil
+}
+
+// plainText tidies the spaces of one line of text, and refuses anything else.
+func plainText(text string) (string, error) {
+	text = strings.Join(strings.Fields(text), " ")
+	switch {
+	case utf8.RuneCountInString(text) > maxText:
+		return "", fmt.Errorf("it is over %d characters", maxText)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl):
+		return "", fmt.Errorf("%q is not plain text", text)
+	}
+	return text, nil
+}
+
+func checkEmail(text string) (string, error) {
+	address, err := mail.ParseAddress(text)
+	if err != nil {
+		return "", fmt.Errorf("%q is not an email address", text)
+	}
+	return address.Address, nil
+}
+
+func checkPhone(text string) (string, error) {
+	if strings.Contains(strings.ToUpper(text), "E+") {
+		return "", fmt.Errorf("a spreadsheet has turned the number into %s; format the column as text and export it again", text)
+	}
+	return text, nil
+}
+
+func checkBirthDate(text string, now schema.Time) (string, error) {
+	born, err := time.Parse(time.DateOnly, text)
+	if err != nil || born.Year() < 1900 || born.After(now.Time()) {
+		return "", fmt.Errorf("%q is not a past date written as YYYY-MM-DD", text)
+	}
+	return text, nil
+}
+
+func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscriber, change SubscriberChange, sexChanged bool) (changed bool, err error) {
+	panels, err := a.panels(change.RotationOrder)
+	if err != nil {
+		return false, err
+	}
+	var subscriptionID int64
+	if change.SubscriptionID != nil && strings.TrimSpace(*change.SubscriptionID) != "" {
+		if subscriptionID, err = sheet.ParseID(*change.SubscriptionID); err != nil {
+			return false, errorf(Invalid, "recharge_subscription_id: %v", err)
+		}
+	}
+	turn, err := rotation.Get(tx.Reader, person.ID)
+	switch {
+	case err != nil:
+		return false, err
+	case turn == nil && len(panels) == 0 && subscriptionID != 0:
+		return false, errorf(Invalid, "recharge_subscription_id needs a rotation_order")
+	case turn == nil && len(panels) == 0:
+		return false, nil
+	case turn == nil:
+		place, err := change.firstPlace(len(panels))
+		if err != nil {
+			return false, err
+		}
+		return true, rotation.Create(tx, by, rotation.Rotation{SubscriberID: person.ID, Panels: panels, Place: place, SubscriptionID: subscriptionID}, person.Email)
+	case change.RotationOrder != nil && len(panels) == 0:
+		return false, errorf(Invalid, "rotation_order can't be emptied; cancel the subscription in Recharge to end a rotation")
+	}
+	if len(panels) > 0 && !slices.Equal(panels, turn.Panels) {
+		changed = true
+		turn.Reorder(tx, by, panels)
+	}
+	if sexChanged {
+		turn.SexChanged(tx)
+	}
+	if change.SubscriptionID != nil && subscriptionID != turn.SubscriptionID {
+		return true, turn.SetSubscription(tx, by, subscriptionID)
+	}
+	return changed, nil
+}
+
+func (c SubscriberChange) firstPlace(panels int) (rotation.Place, error) {
+	place := rotation.Place{Cycle: 1}
+	if c.Position != nil {
+		place.Position = *c.Position
+	}
+	if c.Cycle != nil {
+		place.Cycle = *c.Cycle
+	}
+	switch {
+	case place.Position < 0 || place.Position >= panels:
+		return place, errorf(Invalid, "position: %d is not from 0 to %d; positions count from 0", place.Position, panels-1)
+	case place.Cycle < 1 || place.Cycle > 10_000:
+		return place, errorf(Invalid, "cycle: %d is not from 1 to 10000", place.Cycle)
+	}
+	return place, nil
+}
+
+// panels returns the ids as the catalog spells them.
+func (a *Admin) panels(names []string) (ids []string, err error) {
+	if len(names) > maxPanels {
+		return nil, errorf(Invalid, "rotation_order: it has over %d panels", maxPanels)
+	}
+	for _, name := range names {
+		id, known := a.Catalog.Panel(name)
+		switch {
+		case !known:
+			return nil, errorf(Invalid, "rotation_order: the catalog has no panel %q; its panels are [%s]", name, strings.Join(a.Catalog.Panels(), ", "))
+		case slices.Contains(ids, id):
+			return nil, errorf(Invalid, "rotation_order: %s is there twice", id)
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+// SetNextPanel moves a rotation, and swaps its subscription.
+func (a *Admin) SetNextPanel(ctx context.Context, by Operator, id int64, panel string) (Result, error) {
+	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+		if _, err := findSubscriber(tx.Reader, id); err != nil {
+			return "", err
+		}
+		turn, _ := rotation.Get(tx.Reader, id)
+		if turn == nil {
+			return "", errorf(Conflict, "subscriber %[1]d has no rotation; give them one with `onekit subscribers set %[1]d --rotation A,B,C`", id)
+		}
+		position := slices.IndexFunc(turn.Panels, func(id string) bool { return strings.EqualFold(id, strings.TrimSpace(panel)) })
+		if position < 0 {
+			return "", errorf(Invalid, "%q is not in the subscriber's rotation, which is [%s]", panel, strings.Join(turn.Panels, ", "))
+		}
+		message := fmt.Sprintf("The next panel of subscriber %d is %s.", id, turn.Panels[position])
+		if state, _ := agreement(tx.Reader, turn); position == turn.Position && (state == Agrees || state == SwapDue || state == Ended) {
+			return message, errAlreadyDone
+		}
+		turn.SetNext(tx, by, position)
+		kits, err := fulfillment.KitsOfSubscriber(tx.Reader, id)
+		for _, k := range kits {
+			journal.Close(tx, k.Subject(), journal.PanelOwed)
+		}
+		return message, err
+	})
+}

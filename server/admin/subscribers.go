@@ -1,0 +1,137 @@
+package admin
+
+import (
+	"context"
+	"strconv"
+
+	"onekit/fulfillment"
+	"onekit/internal/journal"
+	"onekit/internal/subscriber"
+	"onekit/rotation"
+	"onekit/schema"
+)
+
+// Subscriber is a person and their rotation.
+type Subscriber struct {
+	ID             int64    `json:"id,string"`
+	GID            string   `json:"shopify_customer_id"`
+	Email          string   `json:"email"`
+	FirstName      string   `json:"first_name"`
+	LastName       string   `json:"last_name"`
+	Phone          string   `json:"phone"`
+	DateOfBirth    string   `json:"date_of_birth"`
+	Sex            string   `json:"sex"`
+	RotationOrder  []string `json:"rotation_order"` // empty if they have no rotation
+	Position       int      `json:"position"`
+	Cycle          int      `json:"cycle"`
+	NextPanel      string   `json:"next_panel"`
+	SubscriptionID string   `json:"recharge_subscription_id"`
+	PatientID      string   `json:"tasso_patient_id"`
+	// Recharge says whether the subscription holds the next panel.
+	Recharge Agreement `json:"recharge"`
+	RenewsOn string    `json:"renews_on"`
+}
+
+// Agreement is how a subscription compares with its rotation.
+type Agreement string
+
+// The agreements.
+const (
+	NotCompared Agreement = "unknown"
+	Agrees      Agreement = "agrees"
+	SwapDue     Agreement = "swap_due"
+	SwapFailing Agreement = "swap_failing"
+	Disagrees   Agreement = "disagrees"
+	Ended       Agreement = "cancelled"
+)
+
+func viewSubscriber(r schema.Reader, person subscriber.Subscriber) (view Subscriber, err error) {
+	view = Subscriber{
+		ID: person.ID, GID: subscriber.GID(person.ID), Email: person.Email, FirstName: person.FirstName, LastName: person.LastName,
+		Phone: person.Phone, DateOfBirth: person.DateOfBirth, Sex: person.Sex, RotationOrder: []string{}, Recharge: NotCompared,
+	}
+	if view.PatientID, err = fulfillment.PatientID(r, person.ID); err != nil {
+		return view, err
+	}
+	turn, err := rotation.Get(r, person.ID)
+	if turn == nil {
+		return view, err
+	}
+	view.RotationOrder, view.Position, view.Cycle, view.NextPanel = turn.Panels, turn.Position, turn.Cycle, turn.NextPanel()
+	view.SubscriptionID, view.RenewsOn = idText(turn.SubscriptionID), turn.RenewsOn
+	view.Recharge, err = agreement(r, turn)
+	return view, err
+}
+
+// agreement needs no catalog, so that it can be read from a copy: the sweep
+// marks a swap as due, or opens a problem, for whatever differs.
+func agreement(r schema.Reader, turn *rotation.Rotation) (Agreement, error) {
+	switch {
+	case turn.Cancelled:
+		return Ended, nil
+	case turn.SwapAt != 0 && turn.SwapAttempts > 0:
+		return SwapFailing, nil
+	case turn.SwapAt != 0:
+		return SwapDue, nil
+	case turn.SeenAt == 0:
+		return NotCompared, nil
+	}
+	if unknown, err := journal.IsOpen(r, journal.UnknownVariant, journal.Subscriber(turn.SubscriberID)); unknown || err != nil {
+		return Disagrees, err
+	}
+	return Agrees, nil
+}
+
+func idText(id int64) string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatInt(id, 10)
+}
+
+func findSubscriber(r schema.Reader, id int64) (*subscriber.Subscriber, error) {
+	person, err := subscriber.Get(r, id)
+	if person == nil && err == nil {
+		err = errorf(NotFound, "there is no subscriber %[1]d; add them with `onekit subscribers set %[1]d`", id)
+	}
+	return person, err
+}
+
+// Subscriber returns one subscriber.
+func (a *Admin) Subscriber(ctx context.Context, id int64) (Subscriber, error) {
+	person, err := findSubscriber(a.DB.Read(ctx), id)
+	if err != nil {
+		return Subscriber{}, err
+	}
+	return viewSubscriber(a.DB.Read(ctx), *person)
+}
+
+// SubscriberPage is one page of subscribers.
+type SubscriberPage struct {
+	Subscribers []Subscriber `json:"subscribers"`
+	Next        int64        `json:"next_cursor,string,omitempty"`
+}
+
+// Subscribers returns a page in order of id. cursor is 0, or the last page's Next.
+func (a *Admin) Subscribers(ctx context.Context, cursor int64) (page SubscriberPage, err error) {
+	people, err := subscriber.After(a.DB.Read(ctx), cursor, PageSize)
+	if err != nil {
+		return page, err
+	}
+	if len(people) == PageSize {
+		page.Next = people[PageSize-1].ID
+	}
+	page.Subscribers, err = viewAll(a.DB.Read(ctx), people, viewSubscriber)
+	return page, err
+}
+
+func viewAll[Row, View any](r schema.Reader, rows []Row, view func(schema.Reader, Row) (View, error)) ([]View, error) {
+	views := make([]View, len(rows))
+	for i, row := range rows {
+		var err error
+		if views[i], err = view(r, row); err != nil {
+			return nil, err
+		}
+	}
+	return views, nil
+}

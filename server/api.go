@@ -1,0 +1,154 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/internal/loose"
+	"onekit/server/admin"
+)
+
+// Route is one operation of the JSON API.
+type Route struct {
+	Method, Path string
+	handler      http.HandlerFunc
+}
+
+// APIRoutes lists the operations, which docs/openapi.json describes.
+func (s *Server) APIRoutes() []Route {
+	a := s.admin
+	const get, put, post = http.MethodGet, http.MethodPut, http.MethodPost
+	return []Route{
+		{get, "/api/status", query(s, func(c *call) (admin.Status, error) { return a.Status(c.ctx) })},
+		{get, "/api/trends", query(s, func(c *call) (admin.Trends, error) { return a.Trends(c.ctx) })},
+		{get, "/api/search", query(s, func(c *call) (admin.Matches, error) { return a.Search(c.ctx, c.query("q")) })},
+		{get, "/api/explain", query(s, func(c *call) (admin.Explanation, error) { return a.Explain(c.ctx, c.query("q")) })},
+		{get, "/api/audit", query(s, func(c *call) (admin.Audit, error) { return a.Audit(c.patient()) })},
+		{post, "/api/pause", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Pause(c.ctx, c.by) })},
+		{post, "/api/resume", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Resume(c.ctx, c.by) })},
+
+		{get, "/api/subscribers", query(s, func(c *call) (admin.SubscriberPage, error) { return a.Subscribers(c.ctx, c.cursor) })},
+		{get, "/api/subscribers/:shopify_customer_id", query(s, func(c *call) (admin.Subscriber, error) { return a.Subscriber(c.ctx, c.id) })},
+		{put, "/api/subscribers/:shopify_customer_id", action(s, s.putSubscriber)},
+		{http.MethodDelete, "/api/subscribers/:shopify_customer_id", action(s, func(c *call, _ struct{}) (admin.Result, error) {
+			return a.EraseSubscriber(c.ctx, c.by, c.id)
+		})},
+		{get, "/api/subscribers/:shopify_customer_id/detail", query(s, func(c *call) (admin.SubscriberDetail, error) { return a.SubscriberDetail(c.ctx, c.id) })},
+		{put, "/api/subscribers/:shopify_customer_id/next_panel", action(s, s.putNextPanel)},
+		{post, "/api/imports/subscribers", s.importer(a.ImportSubscribers)},
+		{post, "/api/imports/kits", s.importer(a.ImportKits)},
+		{get, "/api/exports/subscribers", s.exportSubscribers},
+
+		{get, "/api/orders", query(s, func(c *call) (admin.KitPage, error) { return a.Kits(c.ctx, c.query("stage"), c.cursor) })},
+		{get, "/api/orders/:kit", query(s, func(c *call) (admin.KitDetail, error) { return a.Kit(c.ctx, c.kit) })},
+		{post, "/api/orders/:kit/retry", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Retry(c.ctx, c.by, c.kit) })},
+		{post, "/api/orders/:kit/cancel", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Cancel(c.ctx, c.by, c.kit) })},
+		{post, "/api/orders/:kit/link", action(s, func(c *call, in linkRequest) (admin.Result, error) {
+			return a.Link(c.ctx, c.by, c.kit, in.TassoOrderID)
+		})},
+		{post, "/api/orders/:kit/resend", action(s, func(c *call, in resendRequest) (admin.Result, error) { return a.Resend(c.ctx, c.by, c.kit, in.Token) })},
+		{post, "/api/orders/:kit/address", action(s, func(c *call, in admin.Address) (admin.Result, error) { return a.SetAddress(c.ctx, c.by, c.kit, in) })},
+		{post, "/api/orders/:kit/assign", action(s, func(c *call, in assignRequest) (admin.Result, error) {
+			return a.Assign(c.ctx, c.by, c.kit, int64(in.CustomerID))
+		})},
+		{post, "/api/orders/:kit/replace", action(s, func(c *call, in replaceRequest) (admin.Result, error) {
+			return a.Replace(c.ctx, c.by, c.kit, in.Address)
+		})},
+		{post, "/api/orders/:kit/extra", action(s, func(c *call, in extraRequest) (admin.Result, error) {
+			return a.OrderExtra(c.ctx, c.by, c.kit, cmp.Or(in.Unit, 2))
+		})},
+		{post, "/api/retries", action(s, func(c *call, in admin.RetryFilter) (admin.Result, error) { return a.RetryAll(c.ctx, c.by, in) })},
+
+		{get, "/api/problems", query(s, func(c *call) (admin.ProblemPage, error) {
+			return a.Problems(c.ctx, journal.Kind(c.query("kind")), c.cursor)
+		})},
+		{post, "/api/problems/resolve", action(s, s.resolveProblems)},
+
+		{get, "/api/deliveries", query(s, s.listDeliveries)},
+		{get, "/api/deliveries/:id", query(s, func(c *call) (admin.Delivery, error) { return a.Delivery(c.ctx, c.id) })},
+		{post, "/api/deliveries/:id/replay", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Replay(c.ctx, c.by, c.id) })},
+	}
+}
+
+type (
+	linkRequest struct {
+		TassoOrderID string `json:"tasso_order_id"`
+	}
+	resendRequest struct {
+		Token string `json:"resend_token"`
+	}
+	assignRequest struct {
+		CustomerID loose.Int `json:"shopify_customer_id"`
+	}
+	replaceRequest struct {
+		Address *admin.Address `json:"address"`
+	}
+	extraRequest struct {
+		Unit int `json:"unit"`
+	}
+	nextPanelRequest struct {
+		Panel string `json:"panel"`
+	}
+	resolveRequest struct {
+		IDs  []loose.Int  `json:"ids"`
+		Kind journal.Kind `json:"kind"`
+	}
+	// subscriberRequest also takes, and ignores, what only GET returns, so that a reply can be sent back.
+	subscriberRequest struct {
+		admin.SubscriberChange
+		SubscriptionID *loose.Text `json:"recharge_subscription_id"` // a number too
+		ID             loose.Text  `json:"id"`
+		GID            loose.Text  `json:"shopify_customer_id"`
+		NextPanel      loose.Text  `json:"next_panel"`
+		Recharge       loose.Text  `json:"recharge"`
+		RenewsOn       loose.Text  `json:"renews_on"`
+	}
+)
+
+func (s *Server) putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
+	in.SubscriberChange.SubscriptionID = (*string)(in.SubscriptionID)
+	if _, err := s.admin.SetSubscriber(c.ctx, c.by, c.id, in.SubscriberChange); err != nil {
+		return admin.Subscriber{}, err
+	}
+	return s.admin.Subscriber(c.ctx, c.id)
+}
+
+func (s *Server) putNextPanel(c *call, in nextPanelRequest) (admin.Subscriber, error) {
+	if _, err := s.admin.SetNextPanel(c.ctx, c.by, c.id, in.Panel); err != nil {
+		return admin.Subscriber{}, err
+	}
+	return s.admin.Subscriber(c.ctx, c.id)
+}
+
+func (s *Server) resolveProblems(c *call, in resolveRequest) (admin.Result, error) {
+	which := admin.ProblemSelection{Kind: in.Kind}
+	for _, id := range in.IDs {
+		which.IDs = append(which.IDs, int64(id))
+	}
+	return s.admin.Resolve(c.ctx, c.by, which)
+}
+
+func (s *Server) listDeliveries(c *call) (admin.DeliveryPage, error) {
+	filter := admin.DeliveryFilter{Sender: inbox.Sender(c.query("sender")), Topic: c.query("topic"), State: inbox.State(c.query("state"))}
+	return s.admin.Deliveries(c.ctx, filter, c.cursor)
+}
+
+func (s *Server) importer(run func(context.Context, admin.Operator, io.Reader, admin.ImportOptions) (admin.ImportResult, error)) http.HandlerFunc {
+	return query(s, func(c *call) (admin.ImportResult, error) {
+		// Any value but false is a dry run, so that a misspelt one changes nothing.
+		dryRun := c.request.URL.Query().Has("dry_run") && c.query("dry_run") != "false"
+		return run(c.patient(), c.by, c.request.Body, admin.ImportOptions{DryRun: dryRun})
+	})
+}
+
+func (s *Server) exportSubscribers(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	if err := s.admin.ExportSubscribers(r.Context(), w); err != nil {
+		s.log.Error("an export failed", "error", err)
+		panic(http.ErrAbortHandler) // a cut-off file must not pass for a whole one
+	}
+}

@@ -1,0 +1,134 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/julienschmidt/httprouter"
+
+	"onekit/server/admin"
+)
+
+const (
+	maxAPIBody  = 64 << 10
+	maxNote     = 1000
+	longTimeout = 10 * time.Minute
+)
+
+// call is one API request, with the parameters that routes share already read.
+type call struct {
+	ctx     context.Context
+	writer  http.ResponseWriter
+	request *http.Request
+	by      admin.Operator
+	id      int64
+	kit     string
+	cursor  int64
+}
+
+func invalid(format string, args ...any) error {
+	return &admin.Error{Code: admin.Invalid, Message: fmt.Sprintf(format, args...)}
+}
+
+func newCall(w http.ResponseWriter, r *http.Request) (c *call, err error) {
+	params := httprouter.ParamsFromContext(r.Context())
+	c = &call{ctx: r.Context(), writer: w, request: r, kit: params.ByName("kit")}
+	c.by = admin.Operator{Name: strings.TrimSpace("api " + r.Header.Get("Onekit-Operator")), Note: r.Header.Get("Onekit-Note")}
+	if len(c.by.Name)+len(c.by.Note) > maxNote {
+		return nil, invalid("Onekit-Operator and Onekit-Note are over %d bytes together", maxNote)
+	}
+	if text := cmp.Or(params.ByName("id"), params.ByName("shopify_customer_id")); text != "" {
+		if c.id, err = strconv.ParseInt(text, 10, 64); err != nil || c.id <= 0 {
+			return nil, invalid("%q is not an id", text)
+		}
+	}
+	if c.cursor, err = strconv.ParseInt(cmp.Or(c.query("cursor"), "0"), 10, 64); err != nil {
+		return nil, invalid("cursor must be the next_cursor of the page before")
+	}
+	return c, nil
+}
+
+func (c *call) query(name string) string { return c.request.URL.Query().Get(name) }
+
+// patient lifts the time limits for work that grows with the file. The caller has shown the token.
+func (c *call) patient() context.Context {
+	controller, deadline := http.NewResponseController(c.writer), time.Now().Add(longTimeout)
+	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)
+	return c.ctx
+}
+
+// query makes the handler of a route that takes no JSON.
+func query[Out any](s *Server, run func(*call) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var out Out
+		c, err := newCall(w, r)
+		if err == nil {
+			out, err = run(c)
+		}
+		if err != nil {
+			s.writeError(w, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, out)
+	}
+}
+
+// action makes the handler of a route that takes JSON. A misspelt field is refused, not dropped.
+func action[In, Out any](s *Server, run func(*call, In) (Out, error)) http.HandlerFunc {
+	return query(s, func(c *call) (out Out, err error) {
+		var in In
+		decoder := json.NewDecoder(http.MaxBytesReader(c.writer, c.request.Body, maxAPIBody))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(&in)
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return out, err
+		}
+		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return out, invalid("%s can't be a JSON %s", cmp.Or(mistyped.Field, "the body"), mistyped.Value)
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return out, invalid("the body can't be read: %s", strings.TrimPrefix(err.Error(), "json: "))
+		}
+		if decoder.More() {
+			return out, invalid("the body holds more than one JSON value")
+		}
+		return run(c, in)
+	})
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // the client has gone
+}
+
+// writeError is the one place where an error becomes a status.
+func (s *Server) writeError(w http.ResponseWriter, err error) {
+	status, reply := http.StatusInternalServerError, &admin.Error{Code: "internal", Message: "onekit failed; its log says why"}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		status, reply = http.StatusRequestEntityTooLarge, &admin.Error{Code: "too_large", Message: fmt.Sprintf("the body is over %d KiB", maxAPIBody>>10)}
+	} else if known, ok := errors.AsType[*admin.Error](err); ok {
+		status, reply = known.HTTPStatus(), known
+	} else {
+		s.logFailure("an API call failed", err)
+	}
+	writeJSON(w, status, errorReply{reply})
+}
+
+type errorReply struct {
+	Error *admin.Error `json:"error"`
+}
+
+func refusal(status int, code admin.Code, message string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, status, errorReply{&admin.Error{Code: code, Message: message}})
+	}
+}

@@ -1,0 +1,144 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/schema"
+)
+
+const (
+	carryTimeout = 30 * time.Minute
+	// keepBodies is how long a delivery's body is kept.
+	keepBodies = 90 * 24 * time.Hour
+)
+
+// BackupConfig says how the service backs itself up.
+type BackupConfig struct {
+	Every   time.Duration // 0 takes none
+	Dir     string        // "backups" beside the database if empty
+	Keep    int
+	Command string // run by sh with the new file as $1, to carry it off the machine
+}
+
+// checkEvery is short, so that a restart doesn't put off the next backup and a failed one is soon tried again.
+func (c BackupConfig) checkEvery() time.Duration {
+	return min(cmp.Or(c.Every, time.Hour), 5*time.Minute)
+}
+
+const backupSubject journal.Subject = "job:scheduled-backup"
+
+// backupAge is the time since the last good backup, or since the file's first start.
+func (s *Server) backupAge(ctx context.Context) (time.Duration, error) {
+	last, err := schema.LastBackup.At(s.db.Read(ctx))
+	if last == 0 && err == nil {
+		last, err = firstStart.At(s.db.Read(ctx))
+	}
+	return s.db.Now().Sub(last), err
+}
+
+// backUp takes a backup if one is due.
+func (s *Server) backUp(ctx context.Context) error {
+	if age, err := s.backupAge(ctx); s.config.Backups.Every == 0 || age < s.config.Backups.Every || err != nil {
+		return err
+	}
+	began := s.db.Now()
+	path, failure := s.takeBackup(ctx, began)
+	return s.db.Write(ctx, func(tx *schema.Tx) error {
+		if failure != nil {
+			s.log.Error("the backup failed", "error", failure)
+			journal.Open(tx, journal.Problem{Kind: journal.BackupFailed, Subject: backupSubject, Cause: "the scheduled backup failed", Private: failure.Error()})
+			return nil
+		}
+		schema.LastBackup.Set(tx, began, path)
+		journal.Close(tx, backupSubject, journal.BackupFailed, journal.BackupStale)
+		return nil
+	})
+}
+
+func (s *Server) takeBackup(ctx context.Context, now schema.Time) (path string, err error) {
+	config := s.config.Backups
+	dir := cmp.Or(config.Dir, filepath.Join(filepath.Dir(s.config.DB), "backups"))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	// The name is that of the period, so that tries within one replace each other and don't push good backups out.
+	prefix := strings.TrimSuffix(filepath.Base(s.config.DB), ".db") + "-"
+	path = filepath.Join(dir, prefix+now.Time().Truncate(config.Every).Format(backupTime)+".db")
+	if err := schema.Backup(ctx, s.config.DB, path, schema.BackupOptions{Now: now}); err != nil {
+		return "", err
+	}
+	return path, errors.Join(pruneBackups(dir, prefix, config.Keep), carryOff(ctx, config.Command, path))
+}
+
+const backupTime = "20060102T150405Z"
+
+// pruneBackups keeps the newest backups, and removes no file that the service did not name.
+func pruneBackups(dir, prefix string, keep int) error {
+	entries, err := os.ReadDir(dir)
+	errs := []error{err}
+	for _, entry := range slices.Backward(entries) {
+		if _, err := time.Parse(backupTime+".db", strings.TrimPrefix(entry.Name(), prefix)); err == nil && strings.HasPrefix(entry.Name(), prefix) {
+			if keep--; keep >= 0 {
+				continue
+			}
+		} else if draft, _ := filepath.Match(schema.DraftPattern, entry.Name()); !draft || !abandoned(entry) {
+			continue
+		}
+		errs = append(errs, os.Remove(filepath.Join(dir, entry.Name())))
+	}
+	return errors.Join(errs...)
+}
+
+// abandoned reports whether a draft is too old to be one that a command is still writing.
+func abandoned(draft os.DirEntry) bool {
+	info, err := draft.Info()
+	return err == nil && time.Since(info.ModTime()) > time.Hour
+}
+
+func carryOff(ctx context.Context, command, path string) error {
+	if command == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, carryTimeout)
+	defer cancel()
+	// The path is an argument and never part of the script. Output is dropped, since it may hold the command's secrets.
+	if err := exec.CommandContext(ctx, "sh", "-c", command, "onekit-backup", path).Run(); err != nil {
+		return fmt.Errorf("ONEKIT_BACKUP_COMMAND: %w; run it by hand with %s as $1 to see why", err, path)
+	}
+	return nil
+}
+
+// upkeep prunes old bodies, and notices a backup that hangs or never runs.
+func (s *Server) upkeep(ctx context.Context) error {
+	age, err := s.backupAge(ctx)
+	if err != nil {
+		return err
+	}
+	// Just after a long stop the backup is old, and the backup job is about to mend that.
+	every := s.config.Backups.Every
+	stale := every > 0 && min(age, s.db.Now().Sub(s.startedAt)) > 2*every+time.Hour
+	for after := int64(0); ; stale = false {
+		err := s.db.Write(ctx, func(tx *schema.Tx) error {
+			if stale {
+				journal.Open(tx, journal.Problem{Kind: journal.BackupStale, Subject: backupSubject, Cause: fmt.Sprintf("no backup has succeeded for %s", age.Round(time.Hour))})
+			}
+			after = inbox.Prune(tx, tx.Now.Add(-keepBodies), after)
+			return nil
+		})
+		if err != nil || after == 0 {
+			return err
+		}
+		s.intake.giveWay(ctx)
+	}
+}

@@ -1,0 +1,41 @@
+package server
+
+import (
+	"fmt"
+
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/schema"
+	"onekit/server/admin"
+	"onekit/shopify"
+)
+
+func readPrivacyRequest(d inbox.Delivery, body []byte) (message, error) {
+	request, err := shopify.ParsePrivacyRequest(body)
+	if err != nil {
+		return message{}, err
+	}
+	subject := journal.Subscriber(request.CustomerID)
+	open := func(problem journal.Problem) message {
+		return message{apply: func(tx *schema.Tx) (receipt, error) {
+			journal.Open(tx, problem)
+			return receipt{subject: problem.Subject, forget: erased(tx, request.CustomerID, 0)}, nil
+		}}
+	}
+	// The topic is not signed, so a request for a copy must not pass for one to erase.
+	switch {
+	case d.Topic == shopify.TopicCustomersRedact && request.Redact:
+		return message{apply: func(tx *schema.Tx) (receipt, error) {
+			who := admin.Person{CustomerID: request.CustomerID, Email: request.Email, OrderIDs: request.OrderIDs}
+			return receipt{subject: subject, forget: true}, admin.Erase(tx, admin.Operator{Name: "shopify"}, who)
+		}}, nil
+	case d.Topic == shopify.TopicCustomersDataRequest && request.DataRequest:
+		return open(journal.Problem{Kind: journal.DataRequest, Subject: subject,
+			Cause: fmt.Sprintf("Shopify passed on a customer's request for their data, in delivery %d", d.ID)}), nil
+	case d.Topic == shopify.TopicShopRedact && request.CustomerID == 0 && request.Email == "":
+		return open(journal.Problem{Kind: journal.ShopRedact, Subject: journal.Service,
+			Cause: "the app was uninstalled, and Shopify asks for the shop's data to be erased"}), nil
+	default:
+		return message{}, errNotItsTopic
+	}
+}
