@@ -1,0 +1,130 @@
+// Package shopsim is the world outside onekit: a shop that trades through the
+// Shopify, Recharge and Tasso simulators. Each act of trade updates them and
+// returns the webhooks that it would cause, for the caller to deliver, drop,
+// repeat or reorder. The same acts on the same clock give the same ids and bytes.
+//
+// A Shop is safe for concurrent use. An act that could not happen, such as
+// renewing a cancelled subscription, is the caller's bug and panics.
+package shopsim
+
+import (
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"time"
+
+	"onekit/recharge/rechargesim"
+	"onekit/shopify/shopifysim"
+	"onekit/tasso/tassosim"
+)
+
+// Shop is the three simulators, each on its own loopback port.
+type Shop struct {
+	Tasso    *tassosim.Sim
+	Recharge *rechargesim.Sim
+	Shopify  *shopifysim.Sim
+
+	TassoURL, RechargeURL, ShopifyURL string
+
+	now     func() time.Time
+	servers []*httptest.Server
+
+	mu          sync.Mutex
+	customers   int
+	subscribers map[int64]Customer // by subscription
+	sales       []Sale
+	saleOf      map[int64]int // the index in sales, by order
+}
+
+// Start opens a shop that sells the Catalog.
+func Start(now func() time.Time) *Shop {
+	s := &Shop{
+		Tasso:       tassosim.New(now),
+		Recharge:    rechargesim.New(now),
+		Shopify:     shopifysim.New(now),
+		now:         now,
+		subscribers: make(map[int64]Customer),
+		saleOf:      make(map[int64]int),
+	}
+	var configurations []string
+	for _, product := range Catalog() {
+		s.Recharge.AddProducts(product.inRecharge())
+		if product.IsKit() {
+			configurations = append(configurations, product.Configuration)
+		}
+	}
+	s.Tasso.SetConfigurations(configurations...)
+	s.servers = []*httptest.Server{httptest.NewServer(s.Tasso), httptest.NewServer(s.Recharge), httptest.NewServer(s.Shopify)}
+	s.TassoURL, s.RechargeURL, s.ShopifyURL = s.servers[0].URL, s.servers[1].URL, s.servers[2].URL
+	return s
+}
+
+// Close stops the servers, and ends any call that a fault is holding.
+func (s *Shop) Close() {
+	for _, server := range s.servers {
+		_ = server.Config.Close() // server.Close alone would wait for such a call
+		server.Close()
+	}
+}
+
+// Env returns the settings that point onekit at every simulator. It has none
+// of onekit's own, so the caller adds the database, catalog and admin token.
+func (s *Shop) Env() map[string]string {
+	return map[string]string{
+		"SHOPIFY_WEBHOOK_SECRET": shopifysim.WebhookSecret,
+		"SHOPIFY_SHOP":           shopifysim.ShopDomain,
+		"SHOPIFY_ACCESS_TOKEN":   shopifysim.AccessToken,
+		"SHOPIFY_API_URL":        s.ShopifyURL,
+		"JOY_API_SECRET":         shopifysim.JoySecret,
+		"RECHARGE_API_TOKEN":     rechargesim.Token,
+		"RECHARGE_CLIENT_SECRET": rechargesim.ClientSecret,
+		"RECHARGE_API_URL":       s.RechargeURL,
+		"TASSO_API_URL":          s.TassoURL,
+		"TASSO_USERNAME":         tassosim.Username,
+		"TASSO_SECRET":           tassosim.Secret,
+		"TASSO_PROJECT_ID":       tassosim.ProjectID,
+	}
+}
+
+// Sale is a paid order.
+type Sale struct {
+	OrderID        int64
+	OrderName      string
+	ChargeID       int64 // 0 if Recharge made no charge for it
+	SubscriptionID int64
+	Customer       Customer
+	PaidAt         time.Time
+	Test           bool
+	Lines          []shopifysim.Line // as sold
+
+	// Product is what the first kit line billed, and zero if there is none.
+	Product
+	KitLineID int64
+
+	Cancelled   bool
+	Refunded    bool // in full
+	KitRefunded bool // the kit's line, alone or with the rest
+
+	// Webhooks are those of the act that returned this Sale, Shopify's first. The ledger keeps none.
+	Webhooks []Webhook
+}
+
+// OwesKit reports whether a kit was paid for and is still wanted.
+func (s Sale) OwesKit() bool { return s.IsKit() && !s.Test && !s.Cancelled && !s.KitRefunded }
+
+// Sales returns the ledger of paid orders, oldest first.
+func (s *Shop) Sales() []Sale {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.sales)
+}
+
+// Sale looks up an order in the ledger.
+func (s *Shop) Sale(orderID int64) (Sale, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at, ok := s.saleOf[orderID]; ok {
+		return s.sales[at], true
+	}
+	return Sale{}, false
+}

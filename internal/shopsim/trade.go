@@ -1,0 +1,212 @@
+package shopsim
+
+import (
+	"fmt"
+	"slices"
+
+	"onekit/recharge/rechargesim"
+	"onekit/shopify/shopifysim"
+)
+
+// Option changes a sale before it is recorded and rendered. An edit runs under
+// the shop's lock, so it must not call the Shop.
+type Option struct {
+	order        func(*shopifysim.Order)
+	charge       func(*rechargesim.Charge)
+	subscription func(*rechargesim.Subscription)
+}
+
+// EditOrder changes the order as Shopify has it. Its ids and times are still zero, and may be set.
+func EditOrder(edit func(*shopifysim.Order)) Option { return Option{order: edit} }
+
+// EditCharge changes the charge as Recharge has it, and not the order.
+func EditCharge(edit func(*rechargesim.Charge)) Option { return Option{charge: edit} }
+
+// EditSubscription changes the new subscription of a Checkout or Subscribe.
+func EditSubscription(edit func(*rechargesim.Subscription)) Option { return Option{subscription: edit} }
+
+// WithItem adds one unit of a one-time item to the order and its charge.
+func WithItem(product Product) Option {
+	return Option{
+		order: func(order *shopifysim.Order) { order.Lines = append(order.Lines, lineOf(product.inRecharge(), 1)) },
+		charge: func(charge *rechargesim.Charge) {
+			charge.Lines = append(charge.Lines, rechargesim.Line{Product: product.inRecharge(), Quantity: 1})
+		},
+	}
+}
+
+func lineOf(product rechargesim.Product, quantity int) shopifysim.Line {
+	return shopifysim.Line{Variant: product.Variant, SKU: product.SKU, Title: product.Title, Cents: product.Cents, Quantity: quantity}
+}
+
+// Subscribe returns the id of a subscription that has had no charge, like one from before onekit's time.
+func (s *Shop) Subscribe(customer Customer, panel string, options ...Option) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	subscription := rechargesim.Subscription{Customer: customer.inRecharge(), Product: PanelProduct(panel, customer.Sex).inRecharge()}
+	for _, option := range options {
+		if option.subscription != nil {
+			option.subscription(&subscription)
+		}
+	}
+	id := s.Recharge.Subscribe(subscription).ID
+	s.subscribers[id] = customer
+	return id
+}
+
+// Checkout subscribes a customer to a panel and bills it. Its webhooks are
+// orders/paid, then charge/created for the paid charge and for the queued one.
+func (s *Shop) Checkout(customer Customer, panel string, options ...Option) Sale {
+	id := s.Subscribe(customer, panel, options...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bill(id, true, options)
+}
+
+// Renew bills whatever variant the subscription holds now. Its webhooks are
+// orders/paid, charge/paid, and charge/created for the next queued charge. A
+// prepaid subscription makes only an order, for $0.
+func (s *Shop) Renew(subscriptionID int64, options ...Option) Sale {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	subscription, _ := s.Recharge.Subscription(subscriptionID)
+	if subscription.Status != "active" {
+		panic(fmt.Sprintf("shopsim: subscription %d is not active", subscriptionID))
+	}
+	if !subscription.Prepaid {
+		return s.bill(subscriptionID, false, options)
+	}
+	sale := Sale{Customer: s.subscribers[subscriptionID], SubscriptionID: subscriptionID}
+	order := sale.Customer.order()
+	subscription.Cents = 0
+	order.Renewal, order.Lines = true, []shopifysim.Line{lineOf(subscription.Product, subscription.Quantity)}
+	return s.record(sale, s.place(order, options))
+}
+
+func (s *Shop) bill(subscriptionID int64, checkout bool, options []Option) Sale {
+	customer := s.subscribers[subscriptionID]
+	charge := s.Recharge.Draft(subscriptionID)
+	order := customer.order()
+	order.Renewal, order.Lines = !checkout, []shopifysim.Line{lineOf(charge.Lines[0].Product, charge.Lines[0].Quantity)}
+	order = s.place(order, options)
+
+	charge.Checkout, charge.OrderID = checkout, order.ID
+	for _, option := range options {
+		if option.charge != nil {
+			option.charge(&charge)
+		}
+	}
+	paid, queued := s.Recharge.Pay(subscriptionID, charge)
+	topic := "charge/paid"
+	if checkout {
+		topic = "charge/created"
+	}
+	sale := s.record(Sale{Customer: customer, SubscriptionID: subscriptionID, ChargeID: paid.ID}, order)
+	sale.Webhooks = append(sale.Webhooks, s.SignRecharge(topic, paid.Body()), s.SignRecharge("charge/created", queued.Body()))
+	return sale
+}
+
+// Buy makes an order of one unit of each product, with no charge. Its one webhook is orders/paid.
+func (s *Shop) Buy(customer Customer, products ...Product) Sale { return s.BuyWith(customer, products) }
+
+// BuyWith is Buy with options.
+func (s *Shop) BuyWith(customer Customer, products []Product, options ...Option) Sale {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	order := customer.order()
+	for _, product := range products {
+		order.Lines = append(order.Lines, lineOf(product.inRecharge(), 1))
+	}
+	return s.record(Sale{Customer: customer}, s.place(order, options))
+}
+
+func (s *Shop) place(order shopifysim.Order, options []Option) shopifysim.Order {
+	for _, option := range options {
+		if option.order != nil {
+			option.order(&order)
+		}
+	}
+	return s.Shopify.Place(order)
+}
+
+// record completes a sale from its order, and enters it in the ledger unless an edit made it unpaid.
+func (s *Shop) record(sale Sale, order shopifysim.Order) Sale {
+	sale.OrderID, sale.OrderName, sale.PaidAt, sale.Lines = order.ID, order.Name, order.ProcessedAt, order.Lines
+	sale.Test, sale.Cancelled = order.Test, !order.CancelledAt.IsZero()
+	for _, line := range order.Lines {
+		if product := ProductOf(line.Variant, line.SKU); product.IsKit() && line.Removed < line.Quantity {
+			sale.Product, sale.KitLineID = product, line.ID
+			break
+		}
+	}
+	if order.FinancialStatus == "paid" || order.FinancialStatus == "partially_refunded" {
+		s.saleOf[order.ID] = len(s.sales)
+		s.sales = append(s.sales, sale)
+	}
+	sale.Webhooks = []Webhook{s.SignShopify("orders/paid", order.Body())}
+	return sale
+}
+
+func (s *Shop) entry(orderID int64) *Sale {
+	at, ok := s.saleOf[orderID]
+	if !ok {
+		panic(fmt.Sprintf("shopsim: there is no paid order %d", orderID))
+	}
+	return &s.sales[at]
+}
+
+// CancelOrder cancels an order and refunds nothing. Its one webhook is orders/cancelled.
+func (s *Shop) CancelOrder(orderID int64) Sale {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entry := s.entry(orderID)
+	entry.Cancelled = true
+	sale := *entry
+	sale.Webhooks = []Webhook{s.SignShopify("orders/cancelled", s.Shopify.Cancel(orderID).Body())}
+	return sale
+}
+
+// Refund refunds the lines named, or the whole order if none is. Its webhooks
+// are refunds/create and, if the order has a charge, charge/refunded.
+func (s *Shop) Refund(orderID int64, lineIDs ...int64) Sale {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entry := s.entry(orderID)
+	refund, order := s.Shopify.Refund(orderID, lineIDs...)
+	entry.Refunded = order.FinancialStatus == "refunded"
+	entry.KitRefunded = entry.KitRefunded || entry.Refunded || slices.Contains(lineIDs, entry.KitLineID)
+	sale := *entry
+	sale.Webhooks = []Webhook{s.SignShopify("refunds/create", refund.Body())}
+	if sale.ChargeID != 0 {
+		charge := s.Recharge.UpdateCharge(sale.ChargeID, func(charge *rechargesim.Charge) { charge.Status = order.FinancialStatus })
+		sale.Webhooks = append(sale.Webhooks, s.SignRecharge("charge/refunded", charge.Body()))
+	}
+	return sale
+}
+
+// CancelSubscription ends a subscription, and returns subscription/cancelled.
+func (s *Shop) CancelSubscription(id int64) Webhook {
+	return s.setStatus(id, "cancelled", "subscription/cancelled")
+}
+
+// ActivateSubscription takes a cancelled subscription up again, and returns subscription/activated.
+func (s *Shop) ActivateSubscription(id int64) Webhook {
+	return s.setStatus(id, "active", "subscription/activated")
+}
+
+func (s *Shop) setStatus(id int64, status, topic string) Webhook {
+	subscription := s.Recharge.UpdateSubscription(id, func(subscription *rechargesim.Subscription) { subscription.Status = status })
+	return s.SignRecharge(topic, subscription.Body())
+}
+
+// Move sends a subscription's later orders to another address.
+func (s *Shop) Move(subscriptionID int64, address Address) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	customer := s.subscribers[subscriptionID]
+	customer.Address = address
+	s.Recharge.UpdateSubscription(subscriptionID, func(subscription *rechargesim.Subscription) {
+		subscription.Customer = customer.inRecharge()
+	})
+	s.subscribers[subscriptionID] = customer
+}
