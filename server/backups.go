@@ -15,6 +15,7 @@ import (
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/schema"
+	"onekit/server/admin"
 )
 
 const (
@@ -127,7 +128,7 @@ func (s *Server) upkeep(ctx context.Context) error {
 	}
 	// Just after a long stop the backup is old, and the backup job is about to mend that.
 	every := s.config.Backups.Every
-	stale := every > 0 && min(age, s.db.Now().Sub(s.startedAt)) > 2*every+time.Hour
+	stale := every > 0 && min(age, s.db.Now().Sub(s.startedAt)) > admin.BackupStaleAfter(every)
 	for after := int64(0); ; stale = false {
 		err := s.db.Write(ctx, func(tx *schema.Tx) error {
 			if stale {

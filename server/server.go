@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -105,23 +104,14 @@ func Open(ctx context.Context, config Config) (*Server, error) {
 	return s, nil
 }
 
-const (
-	firstStart schema.Mark = "first_start"
-	// tassoAccount is the Tasso address and project that the file's ids belong to.
-	tassoAccount schema.Mark = "tasso_account"
-)
+const firstStart schema.Mark = "first_start"
 
 // start checks that this file may be served with these settings, and notes the start in it.
 func (s *Server) start(tx *schema.Tx) error {
 	if redacted, _ := schema.Redacted.At(tx.Reader); redacted != 0 {
 		return fmt.Errorf("%s is a redacted copy, and can only be read", s.config.DB)
 	}
-	account := fmt.Sprintf("project %s at %s", s.config.Vendors.Tasso.ProjectID, strings.TrimSuffix(s.config.Vendors.Tasso.URL, "/"))
-	if bound, _ := tassoAccount.Note(tx.Reader); bound != "" && bound != account {
-		return fmt.Errorf("%s belongs to Tasso %s, and the settings name %s; use another ONEKIT_DB, so that one's data can't order the other's kits",
-			s.config.DB, bound, account)
-	}
-	tassoAccount.Set(tx, tx.Now, account)
+	s.config.Vendors.BindAccount(tx)
 
 	first, _ := firstStart.At(tx.Reader)
 	if first == 0 {

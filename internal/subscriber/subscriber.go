@@ -95,3 +95,14 @@ func Redact(tx *schema.Tx) {
 	tx.Exec(`UPDATE subscribers SET email = '', first_name = '', last_name = '', phone = '', date_of_birth = '', sex = '',
 		email_key = '', first_name_key = '', last_name_key = ''`)
 }
+
+// Gaps counts the subscribers who lack each field.
+type Gaps struct{ DateOfBirth, Sex, Email, Phone int }
+
+// CountGaps counts them.
+func CountGaps(r schema.Reader) (gaps Gaps, err error) {
+	_, err = schema.One(r, func(*struct{}) []any { return []any{&gaps.DateOfBirth, &gaps.Sex, &gaps.Email, &gaps.Phone} }, `SELECT
+		count(*) FILTER (WHERE date_of_birth = ''), count(*) FILTER (WHERE sex = ''),
+		count(*) FILTER (WHERE email = ''), count(*) FILTER (WHERE phone = '') FROM subscribers`)
+	return gaps, err
+}

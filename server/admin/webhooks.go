@@ -9,56 +9,9 @@ import (
 	"strings"
 
 	"onekit/internal/inbox"
-	"onekit/internal/remote"
 	"onekit/recharge"
 	"onekit/shopify"
-	"onekit/tasso"
 )
-
-// VendorConfig says how to reach the vendors. Recharge and Shopify are nil if they are off.
-type VendorConfig struct {
-	Tasso    tasso.Config
-	Recharge *recharge.Config
-	Shopify  *shopify.Config
-}
-
-// Vendors are the clients. Recharge and Shopify are nil if they are off.
-type Vendors struct {
-	Tasso    *tasso.Client
-	Recharge *recharge.Client
-	Shopify  *shopify.Client
-}
-
-// Connect makes the clients. adjust, if not nil, may change each one's options first.
-func (c VendorConfig) Connect(adjust func(*remote.Options)) Vendors {
-	if adjust == nil {
-		adjust = func(*remote.Options) {}
-	}
-	adjust(&c.Tasso.Options)
-	vendors := Vendors{Tasso: tasso.New(c.Tasso)}
-	if c.Recharge != nil {
-		config := *c.Recharge
-		adjust(&config.Options)
-		vendors.Recharge = recharge.New(config)
-	}
-	if c.Shopify != nil {
-		config := *c.Shopify
-		adjust(&config.Options)
-		vendors.Shopify = shopify.New(config)
-	}
-	return vendors
-}
-
-// Close drops the idle connections.
-func (v Vendors) Close() {
-	v.Tasso.Close()
-	if v.Recharge != nil {
-		v.Recharge.Close()
-	}
-	if v.Shopify != nil {
-		v.Shopify.Close()
-	}
-}
 
 // Registration is one topic at one sender.
 type Registration struct {

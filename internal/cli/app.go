@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"onekit/internal/catalog"
+	"onekit/schema"
+	"onekit/server/admin"
+)
+
+// Globals are the flags of every command.
+type Globals struct {
+	DB   string `setting:"ONEKIT_DB" default:"onekit.db" placeholder:"FILE" help:"The database."`
+	JSON bool   `name:"json" help:"Print JSON instead of tables."`
+}
+
+// app is what each command's Run is given.
+type app struct {
+	ctx context.Context
+	Process
+	Globals
+}
+
+// Signed are the flags of a command that changes something.
+type Signed struct {
+	Note string `placeholder:"TEXT" help:"Why, for the history."`
+	By   string `placeholder:"NAME" help:"Who, for the history. Your login name by default."`
+}
+
+func (a *app) operator(signed Signed) admin.Operator {
+	return admin.Operator{Name: cmp.Or(signed.By, a.Getenv("SUDO_USER"), a.Getenv("USER"), "cli"), Note: signed.Note}
+}
+
+func (a *app) open(mode schema.Mode, products *catalog.Catalog, work func(*admin.Admin) error) (err error) {
+	db, err := schema.Open(a.ctx, a.DB, schema.Options{Mode: mode})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	return work(&admin.Admin{DB: db, Catalog: products})
+}
+
+// view runs a query on the file, which it never writes to, and prints the result.
+func view[T any](a *app, query func(*admin.Admin) (T, error), table func(*page, T)) error {
+	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error {
+		result, err := query(operator)
+		if err != nil {
+			return err
+		}
+		return show(a, result, table)
+	})
+}
+
+// change opens a file that must exist, so that a mistyped --db can't look like a success.
+func (a *app) change(products *catalog.Catalog, work func(*admin.Admin) error) error {
+	if _, err := os.Stat(a.DB); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no %s; name the database with --db or ONEKIT_DB", a.DB)
+	}
+	return a.open(schema.ReadWrite, products, work)
+}
+
+// act takes an action that needs no catalog, and prints its result.
+func (a *app) act(action func(*admin.Admin) (admin.Result, error)) error {
+	return a.change(nil, func(operator *admin.Admin) error { return a.report(action(operator)) })
+}
+
+func (a *app) report(result admin.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(a, result, func(p *page, result admin.Result) { p.line(result.Message) })
+}
+
+// confirm asks before something that can't be undone.
+func (a *app) confirm(question string, yes bool) error {
+	if yes {
+		return nil
+	}
+	fmt.Fprint(a.Stderr, question, " [y/N] ")
+	answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no answer is no
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("nothing was changed; --yes answers for a script")
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"time"
+
+	"onekit/schema"
+	"onekit/server/admin"
+)
+
+type backupCommand struct {
+	File   string `arg:"" help:"Where to write the copy. It may replace an earlier backup, and no other file."`
+	Redact bool   `help:"Leave out all personal data. Such a copy can be explained and audited, but not served."`
+}
+
+func (backupCommand) Help() string {
+	return examples("onekit backup before-upgrade.db", "onekit backup --redact incident.db")
+}
+
+func (c *backupCommand) Run(a *app) error {
+	options := schema.BackupOptions{Now: schema.At(time.Now())}
+	if c.Redact {
+		options.Redact = admin.Redact
+	}
+	return a.report(admin.Result{Changed: true, Message: fmt.Sprintf("%s is written and checked.", c.File)}, schema.Backup(a.ctx, a.DB, c.File, options))
+}
+
+type restoreCommand struct {
+	File string `arg:"" help:"The backup."`
+}
+
+func (restoreCommand) Help() string {
+	return examples("onekit restore backups/onekit-20270131T080000Z.db")
+}
+
+func (c *restoreCommand) Run(a *app) error {
+	kept, err := schema.Restore(a.ctx, c.File, a.DB, schema.At(time.Now()))
+	if err != nil {
+		return err
+	}
+	message := fmt.Sprintf("%s is restored, and paused. Start the service, read `onekit status`, then run `onekit resume`.", a.DB)
+	if kept != "" {
+		message += fmt.Sprintf(" The file that was there is now %s.", kept)
+	}
+	// Opening it for writing brings a backup of an older release up to date.
+	return a.act(func(*admin.Admin) (admin.Result, error) { return admin.Result{Changed: true, Message: message}, nil })
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"onekit/internal/inbox"
+	"onekit/server/admin"
+)
+
+type deliveriesCommand struct {
+	List   deliveriesList   `cmd:"" default:"withargs" help:"List deliveries, the newest first."`
+	Show   deliveriesShow   `cmd:"" help:"Show one delivery and its body."`
+	Replay deliveriesReplay `cmd:"" help:"Dispatch a delivery again. This never ships or advances twice."`
+}
+
+func (deliveriesCommand) Help() string {
+	return examples("onekit deliveries --state unreadable", "onekit deliveries show 812 --json | jq -r .body", "onekit deliveries replay 812")
+}
+
+type deliveriesList struct {
+	Sender inbox.Sender `placeholder:"SENDER" help:"shopify, recharge or joy."`
+	Topic  string       `placeholder:"TOPIC" help:"Such as orders/paid, or sweep or lookup for what onekit fetched."`
+	State  inbox.State  `placeholder:"STATE" help:"pending, done, ignored or unreadable."`
+	Paged
+}
+
+func (c *deliveriesList) Run(a *app) error {
+	filter := admin.DeliveryFilter{Sender: c.Sender, Topic: c.Topic, State: c.State}
+	return view(a, func(operator *admin.Admin) (admin.DeliveryPage, error) {
+		return operator.Deliveries(a.ctx, filter, c.Cursor)
+	},
+		func(p *page, found admin.DeliveryPage) {
+			printDeliveries(p, found.Deliveries...)
+			p.more(found.Next)
+		})
+}
+
+func printDeliveries(p *page, deliveries ...inbox.Delivery) {
+	p.section("ID", "RECEIVED", "SENDER", "TOPIC", "SUBJECT", "STATE", "REPEATS", "NOTE")
+	for _, d := range deliveries {
+		p.row(d.ID, d.ReceivedAt, d.Sender, d.Topic, d.Subject, d.State, d.Repeats, d.Note)
+	}
+}
+
+type deliveriesShow struct {
+	ID int64 `arg:"" help:"The delivery."`
+}
+
+func (c *deliveriesShow) Run(a *app) error {
+	return view(a, func(operator *admin.Admin) (admin.Delivery, error) { return operator.Delivery(a.ctx, c.ID) }, func(p *page, d admin.Delivery) {
+		printDeliveries(p, d.Delivery)
+		if d.Body == nil {
+			p.section("The body has been pruned or erased.")
+			return
+		}
+		p.section("BODY")
+		p.paragraph(*d.Body)
+	})
+}
+
+type deliveriesReplay struct {
+	ID int64 `arg:"" help:"The delivery."`
+	Signed
+}
+
+func (c *deliveriesReplay) Run(a *app) error {
+	return a.act(func(operator *admin.Admin) (admin.Result, error) {
+		return operator.Replay(a.ctx, a.operator(c.Signed), c.ID)
+	})
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+
+	"onekit/internal/journal"
+	"onekit/server/admin"
+)
+
+type problemsCommand struct {
+	List    problemsList    `cmd:"" default:"withargs" help:"List the open problems, oldest first."`
+	Resolve problemsResolve `cmd:"" help:"Close problems that a person has dealt with."`
+}
+
+func (problemsCommand) Help() string {
+	return examples("onekit problems", "onekit problems --kind bad_address",
+		`onekit problems resolve 17 18 --note "cancelled in the portal"`, `onekit problems resolve --kind wrong_panel --note "customers were told"`)
+}
+
+type problemsList struct {
+	Kind journal.Kind `placeholder:"KIND" help:"Only this kind."`
+	Paged
+}
+
+func (c *problemsList) Run(a *app) error {
+	return view(a, func(operator *admin.Admin) (admin.ProblemPage, error) {
+		return operator.Problems(a.ctx, c.Kind, c.Cursor)
+	},
+		func(p *page, found admin.ProblemPage) {
+			if len(found.Problems) == 0 {
+				p.line("No open problems.")
+			}
+			printProblems(p, found.Problems)
+			p.more(found.Next)
+		})
+}
+
+// printProblems gives each a block, since a cause and a next step are too long for a table.
+func printProblems(p *page, problems []admin.Problem) {
+	for _, problem := range problems {
+		heading := fmt.Sprintf("Problem %d: %s, %s, since %s", problem.ID, problem.Kind, problem.Subject, problem.OpenedAt)
+		if problem.Critical {
+			heading += ", CRITICAL"
+		}
+		p.section(heading)
+		p.row("  cause", problem.Cause)
+		p.row("  next", problem.NextStep)
+	}
+}
+
+type problemsResolve struct {
+	IDs  []int64      `arg:"" name:"id" optional:"" help:"The problems."`
+	Kind journal.Kind `placeholder:"KIND" help:"All open problems of this kind."`
+	Signed
+}
+
+func (c *problemsResolve) Run(a *app) error {
+	return a.act(func(operator *admin.Admin) (admin.Result, error) {
+		return operator.Resolve(a.ctx, a.operator(c.Signed), admin.ProblemSelection{IDs: c.IDs, Kind: c.Kind})
+	})
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"onekit/internal/sheet"
+	"onekit/schema"
+	"onekit/server/admin"
+)
+
+type subscribersCommand struct {
+	List    subscribersList    `cmd:"" default:"withargs" help:"List subscribers."`
+	Show    subscribersShow    `cmd:"" help:"Show all about one person."`
+	Set     subscribersSet     `cmd:"" help:"Add a subscriber, or change one. A flag left out keeps its value."`
+	SetNext subscribersSetNext `cmd:"" help:"Choose the next panel, and swap the subscription to it."`
+	Import  subscribersImport  `cmd:"" help:"Add or change subscribers from a CSV file: all rows or none."`
+	Export  subscribersExport  `cmd:"" help:"Write all subscribers as CSV to standard output."`
+	Erase   subscribersErase   `cmd:"" help:"Remove a person's data for good. Asks first."`
+}
+
+func (subscribersCommand) Help() string {
+	return examples("onekit subscribers set 7012345678901 --sex female --rotation performance,longevity,energy",
+		"onekit subscribers set-next 7012345678901 energy", "onekit subscribers import subscribers.csv --dry-run",
+		"onekit subscribers export > subscribers.csv")
+}
+
+// customerID is a Shopify customer id, typed as a number or a gid.
+type customerID int64
+
+func (id *customerID) UnmarshalText(text []byte) error {
+	// The apostrophe says that this is typed text, which no spreadsheet has rounded.
+	number, err := sheet.ParseID("'" + strings.TrimPrefix(string(text), "'"))
+	if err != nil {
+		return fmt.Errorf("%q is not a Shopify customer id; `onekit search` finds one by name or email", text)
+	}
+	*id = customerID(number)
+	return nil
+}
+
+// OneCustomer is the argument of a command about a person.
+type OneCustomer struct {
+	Customer customerID `arg:"" help:"Their Shopify customer id."`
+}
+
+type subscribersList struct{ Paged }
+
+func (c *subscribersList) Run(a *app) error {
+	return view(a, func(operator *admin.Admin) (admin.SubscriberPage, error) {
+		return operator.Subscribers(a.ctx, c.Cursor)
+	},
+		func(p *page, found admin.SubscriberPage) {
+			if len(found.Subscribers) == 0 {
+				p.line("No subscribers. `onekit subscribers import FILE` adds them.")
+			}
+			printSubscribers(p, found.Subscribers)
+			p.more(found.Next)
+		})
+}
+
+func printSubscribers(p *page, people []admin.Subscriber) {
+	if len(people) > 0 {
+		p.section("CUSTOMER", "NAME", "EMAIL", "NEXT PANEL", "RECHARGE", "RENEWS")
+	}
+	for _, s := range people {
+		p.row(s.ID, joinFilled(" ", s.FirstName, s.LastName), s.Email, s.NextPanel, s.Recharge, s.RenewsOn)
+	}
+}
+
+type subscribersShow struct{ OneCustomer }
+
+func (c *subscribersShow) Run(a *app) error {
+	return view(a, func(operator *admin.Admin) (admin.SubscriberDetail, error) {
+		return operator.SubscriberDetail(a.ctx, int64(c.Customer))
+	},
+		func(p *page, s admin.SubscriberDetail) {
+			p.row("Customer", s.ID)
+			p.field("Name", joinFilled(" ", s.FirstName, s.LastName))
+			p.field("Email", s.Email)
+			p.field("Phone", s.Phone)
+			p.field("Born", s.DateOfBirth)
+			p.field("Sex", s.Sex)
+			if s.NextPanel != "" {
+				p.row("Rotation", fmt.Sprintf("%s; next is %s, in cycle %d", strings.Join(s.RotationOrder, ", "), s.NextPanel, s.Cycle))
+				p.row("Recharge", joinFilled(", ", s.SubscriptionID, string(s.Recharge), s.RenewsOn))
+			}
+			p.field("Tasso patient", s.PatientID)
+			printKits(p, s.Kits)
+			printProblems(p, s.Problems)
+		})
+}
+
+type subscribersSet struct {
+	OneCustomer
+	Email        *string `help:"Email address."`
+	FirstName    *string `help:"First name."`
+	LastName     *string `help:"Last name."`
+	Phone        *string `help:"Phone number."`
+	DateOfBirth  *string `placeholder:"YYYY-MM-DD" help:"Date of birth."`
+	Sex          *string `help:"male or female."`
+	Rotation     string  `aliases:"rotation-order" placeholder:"A,B,C" help:"The order of panels."`
+	Position     *int    `help:"Which panel is next, from 0. Counts only for a new rotation."`
+	Cycle        *int    `help:"Which time round it is, from 1. Counts only for a new rotation."`
+	Subscription *string `aliases:"recharge-subscription-id" placeholder:"ID" help:"The Recharge subscription to swap."`
+	Patient      *string `aliases:"tasso-patient-id" placeholder:"ID" help:"Their Tasso patient, if they have one."`
+	Signed
+	CatalogSettings
+}
+
+func (c *subscribersSet) Run(a *app) error {
+	products, err := c.load()
+	if err != nil {
+		return err
+	}
+	return a.open(schema.ReadWrite, products, func(operator *admin.Admin) error {
+		return a.report(operator.SetSubscriber(a.ctx, a.operator(c.Signed), int64(c.Customer), admin.SubscriberChange{
+			Email: c.Email, FirstName: c.FirstName, LastName: c.LastName, Phone: c.Phone, DateOfBirth: c.DateOfBirth, Sex: c.Sex,
+			RotationOrder: admin.SplitPanels(c.Rotation), Position: c.Position, Cycle: c.Cycle, SubscriptionID: c.Subscription, PatientID: c.Patient,
+		}))
+	})
+}
+
+type subscribersSetNext struct {
+	OneCustomer
+	Panel string `arg:"" help:"One of their panels."`
+	Signed
+}
+
+func (c *subscribersSetNext) Run(a *app) error {
+	return a.act(func(operator *admin.Admin) (admin.Result, error) {
+		return operator.SetNextPanel(a.ctx, a.operator(c.Signed), int64(c.Customer), c.Panel)
+	})
+}
+
+type subscribersImport struct {
+	ImportFlags
+	CatalogSettings
+}
+
+func (subscribersImport) Help() string {
+	return "The file needs shopify_customer_id, and may have any other column that `onekit subscribers export` writes. " +
+		"Shopify's own customer export works too. An empty cell keeps its value."
+}
+
+func (c *subscribersImport) Run(a *app) error {
+	products, err := c.load()
+	if err != nil {
+		return err
+	}
+	return c.run(a, products, (*admin.Admin).ImportSubscribers)
+}
+
+type subscribersExport struct{}
+
+func (subscribersExport) Run(a *app) error {
+	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error { return operator.ExportSubscribers(a.ctx, a.Stdout) })
+}
+
+type subscribersErase struct {
+	OneCustomer
+	Yes bool `help:"Don't ask."`
+	Signed
+}
+
+func (c *subscribersErase) Run(a *app) error {
+	if err := a.confirm(fmt.Sprintf("Erase customer %d for good? Their unsent kits will not ship.", c.Customer), c.Yes); err != nil {
+		return err
+	}
+	return a.act(func(operator *admin.Admin) (admin.Result, error) {
+		return operator.EraseSubscriber(a.ctx, a.operator(c.Signed), int64(c.Customer))
+	})
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"errors"
+
+	"onekit/server/admin"
+)
+
+type webhooksCommand struct {
+	List webhooksList `cmd:"" default:"withargs" help:"Show what is registered, and what is missing."`
+	Sync webhooksSync `cmd:"" help:"Register what is missing. Touches nothing else."`
+}
+
+func (webhooksCommand) Help() string {
+	return examples("onekit webhooks list", "onekit webhooks sync --public-url https://kits.example.com")
+}
+
+type webhooksList struct{ ShopSettings }
+
+func (c *webhooksList) Run(a *app) error { return c.webhooks(a, false) }
+
+type webhooksSync struct{ ShopSettings }
+
+func (c *webhooksSync) Run(a *app) error { return c.webhooks(a, true) }
+
+func (s ShopSettings) webhooks(a *app, create bool) error {
+	var c checker
+	publicURL, config := c.required("ONEKIT_PUBLIC_URL", s.publicURL(&c)), s.vendors(&c)
+	c.require(config.Shopify != nil || config.Recharge != nil, "neither SHOPIFY_SHOP nor RECHARGE_API_TOKEN is set")
+	if err := c.err(); err != nil {
+		return err
+	}
+	vendors := config.Connect(nil)
+	defer vendors.Close()
+	registrations, err := vendors.Webhooks(a.ctx, publicURL, create)
+	return errors.Join(err, show(a, registrations, func(p *page, registrations []admin.Registration) {
+		p.section("SENDER", "TOPIC", "STATE", "ADDRESS")
+		for _, hook := range registrations {
+			p.row(hook.Sender, hook.Topic, hook.State, hook.Address)
+		}
+		if config.Shopify == nil {
+			p.section("Shopify's Admin API is off, so add its webhooks in the store's admin: docs/going-live.md lists them.")
+		}
+	}))
+}
