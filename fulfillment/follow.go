@@ -171,8 +171,12 @@ func wasTakenBack(tx *schema.Tx, k *Kit) bool {
 }
 
 func replacedByUs(tx *schema.Tx, tassoOrderID string) bool {
-	found, _ := schema.Value[bool](tx.Reader, "SELECT 1 FROM kits WHERE replaces = ?", tassoOrderID)
+	found, _ := hasReplacementKit(tx.Reader, tassoOrderID)
 	return found
+}
+
+func hasReplacementKit(r schema.Reader, tassoOrderID string) (bool, error) {
+	return schema.Value[bool](r, "SELECT 1 FROM kits WHERE replaces = ?", tassoOrderID)
 }
 
 // followReplacement moves the kit to the order that replaced its own in Tasso's

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/schema"
 	"onekit/tasso"
@@ -135,18 +134,4 @@ func Destination(r schema.Reader, k *Kit) (inbox.Address, error) {
 		return inbox.Address{}, err
 	}
 	return f.address(k), nil
-}
-
-// lineOf returns the line of the order that a sent kit is for, if we know it.
-func lineOf(r schema.Reader, products *catalog.Catalog, k *Kit) (line inbox.Line, known bool, err error) {
-	f, err := loadFacts(r, k.OrderID)
-	if err != nil {
-		return line, false, err
-	}
-	for _, candidate := range f.linesFor(products, k) {
-		if candidate.units() > 0 {
-			return candidate.Line, true, nil
-		}
-	}
-	return line, false, nil
 }

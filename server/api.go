@@ -28,6 +28,7 @@ func (s *Server) APIRoutes() []Route {
 		{get, "/api/search", query(s, func(c *call) (admin.Matches, error) { return a.Search(c.ctx, c.query("q")) })},
 		{get, "/api/explain", query(s, func(c *call) (admin.Explanation, error) { return a.Explain(c.ctx, c.query("q")) })},
 		{get, "/api/audit", query(s, func(c *call) (admin.Audit, error) { return a.Audit(c.patient()) })},
+		{post, "/api/audit/repair", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Repair(c.patient(), c.by) })},
 		{post, "/api/pause", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Pause(c.ctx, c.by) })},
 		{post, "/api/resume", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Resume(c.ctx, c.by) })},
 
@@ -71,6 +72,12 @@ func (s *Server) APIRoutes() []Route {
 		{get, "/api/deliveries", query(s, s.listDeliveries)},
 		{get, "/api/deliveries/:id", query(s, func(c *call) (admin.Delivery, error) { return a.Delivery(c.ctx, c.id) })},
 		{post, "/api/deliveries/:id/replay", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Replay(c.ctx, c.by, c.id) })},
+
+		{get, "/api/notifications", query(s, func(c *call) (admin.NotificationPage, error) {
+			return a.Notifications(c.ctx, admin.NotificationFilter{Channel: journal.Channel(c.query("channel")), Unsent: c.query("unsent") == "true"}, c.cursor)
+		})},
+		{post, "/api/notifications/:id/resend", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.ResendNotification(c.ctx, c.by, c.id) })},
+		{post, "/api/notifications/:id/drop", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.DropNotification(c.ctx, c.by, c.id) })},
 	}
 }
 

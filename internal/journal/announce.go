@@ -31,6 +31,15 @@ const (
 	Tracking      Channel = "shopify_tracking"
 )
 
+// Channels lists them all.
+func Channels() []Channel { return []Channel{AlertHook, AlertEmail, Events, CustomerEmail, Tracking} }
+
+// IsAlert reports whether the channel tells operators of problems.
+func (c Channel) IsAlert() bool { return c == AlertHook || c == AlertEmail }
+
+// Subject names the channel, for the problem of its failing.
+func (c Channel) Subject() Subject { return Named("channel", string(c)) }
+
 // Notice is what is known of an event when it happens. It holds ids only.
 type Notice struct {
 	// Instance tells apart events that can recur for one subject.
@@ -57,13 +66,12 @@ func audience(subject Subject, event string) []Channel {
 		return []Channel{Events}
 	case KitNotReturned:
 		return []Channel{CustomerEmail}
-	case ProblemOpened:
-		if subject.Noun() == "order" {
+	case ProblemOpened, ProblemClosed:
+		if event == ProblemOpened && subject.Noun() == "order" {
 			return []Channel{AlertHook, AlertEmail, Events} // as kit.problem
 		}
-		return []Channel{AlertHook, AlertEmail}
-	case ProblemClosed:
-		return []Channel{AlertHook, AlertEmail}
+		// A channel is not told of its own failure, which would only fail too.
+		return slices.DeleteFunc([]Channel{AlertHook, AlertEmail}, func(c Channel) bool { return c.Subject() == subject })
 	default:
 		return nil
 	}
@@ -84,20 +92,23 @@ func Announce(tx *schema.Tx, entry Entry, notice Notice) {
 	}
 }
 
-func queue(tx *schema.Tx, subject Subject, event, instance string, channel Channel, historyID int64) {
-	tx.Exec(`INSERT INTO notifications (subject, event, instance, channel, history_id, due_at) VALUES (?, ?, ?, ?, ?, ?)
-		ON CONFLICT (subject, event, instance, channel) DO NOTHING`, subject, event, instance, channel, historyID, tx.Now)
-}
-
 // ChannelsOn returns the channels that the service last started with.
 func ChannelsOn(r schema.Reader) ([]Channel, error) {
 	return schema.Column[Channel](r, "SELECT name FROM channels")
 }
 
-// SetChannels turns these channels on and the rest off. One that was off is owed nothing from the past.
+// SetChannels turns these channels on and the rest off. One that was off is owed
+// nothing from the past, so what waits for one that is turned off is dropped.
 func SetChannels(tx *schema.Tx, on []Channel) {
+	before, _ := ChannelsOn(tx.Reader)
 	names := schema.JSON(new(append([]Channel{}, on...)))
 	tx.Exec("DELETE FROM channels WHERE name NOT IN (SELECT value FROM json_each(?))", names)
 	tx.Exec(`INSERT INTO channels SELECT value, (SELECT coalesce(max(id), 0) FROM history) FROM json_each(?) WHERE true
 		ON CONFLICT (name) DO NOTHING`, names)
+	for _, channel := range before {
+		if !slices.Contains(on, channel) {
+			tx.Exec("UPDATE notifications SET due_at = NULL, done_at = ?, outcome = ? WHERE channel = ? AND done_at IS NULL", tx.Now, TurnedOff, channel)
+			closeFailing(tx, channel)
+		}
+	}
 }

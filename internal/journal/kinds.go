@@ -103,7 +103,7 @@ var kindTexts = []kindText{
 	{WebhookRestored, "A deleted webhook was put back", "Find out why deliveries failed, then resolve this problem. The sweeps fetch what was missed."},
 	{BackupFailed, "The backup failed", "Check the disk space, the backup folder and ONEKIT_BACKUP_COMMAND. It is tried again within minutes."},
 	{BackupStale, "The last backup is old", "Read the service's log, and take one by hand with `onekit backup FILE`."},
-	{NotificationFailing, "Notifications are not getting through", "Check the receiver and its settings. Everything is kept, and sent in order once it is back."},
+	{NotificationFailing, "Notifications are not getting through", "Check the receiver and its settings. Everything is kept, and sent in order once it is back. `onekit notifications list --unsent` shows what waits, and why."},
 	{DataRequest, "A customer asked for their data", "Send them the output of `onekit subscribers show {} --json`, then resolve this problem."},
 	{ShopRedact, "Shopify asks to erase the shop", "If the shop has left for good, run `onekit backup --redact FILE`, stop onekit, and delete the database and its backups."},
 }

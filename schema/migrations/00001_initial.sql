@@ -314,14 +314,15 @@ CREATE TABLE notifications (
     instance   TEXT NOT NULL, -- tells apart events that can recur: a charge, problem or replacement id
     channel    TEXT NOT NULL,
     history_id INTEGER NOT NULL REFERENCES history,
-    due_at     INTEGER,
-    attempts   INTEGER NOT NULL DEFAULT 0,
+    due_at     INTEGER, -- NULL too while an earlier one of its subject and channel is unsent
+    attempts   INTEGER NOT NULL DEFAULT 0, -- that failed
     done_at    INTEGER,
     outcome    TEXT NOT NULL DEFAULT '', -- "sent", why it was not needed, or the last error
     CONSTRAINT told_once UNIQUE (subject, event, instance, channel),
-    CHECK ((due_at IS NULL) <> (done_at IS NULL))
+    CHECK (due_at IS NULL OR done_at IS NULL)
 ) STRICT;
-CREATE INDEX notifications_due ON notifications (channel, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX notifications_due ON notifications (channel, attempts > 0, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX notifications_unsent ON notifications (channel, subject) WHERE done_at IS NULL;
 
 ------------------------------------------------- views, for people with sqlite3
 

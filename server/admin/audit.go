@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 
+	"onekit/internal/journal"
 	"onekit/schema"
 )
 
@@ -19,6 +20,8 @@ type Finding struct {
 type Audit struct {
 	Passed   bool      `json:"passed"`
 	Findings []Finding `json:"findings"`
+	// Notifications says what became of each channel's.
+	Notifications []journal.Tally `json:"notifications"`
 }
 
 // promises are checked in SQL of their own, apart from the code that keeps
@@ -73,5 +76,10 @@ func (a *Admin) Audit(ctx context.Context) (Audit, error) {
 		breaches, err := schema.Column[string](r, promise.query)
 		add(promise.check, breaches, err)
 	}
+	missing, err := missingNotifications(r)
+	if err == nil {
+		audit.Notifications, err = journal.Tallies(r)
+	}
+	add("every notification that is owed is sent or queued", missing, err)
 	return audit, ctx.Err()
 }

@@ -200,7 +200,9 @@ func (s *story) timeline() []Moment {
 	}
 	history, err := journal.History(s.r, subjects...)
 	s.fail(err)
-	moments = slices.Concat(moments, history, s.borrowed)
+	notifications, err := notificationMoments(s.r, subjects)
+	s.fail(err)
+	moments = slices.Concat(moments, history, s.borrowed, notifications)
 	slices.SortStableFunc(moments, func(a, b Moment) int { return cmp.Compare(a.At, b.At) })
 	return append([]Moment{}, moments...)
 }

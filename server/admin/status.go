@@ -58,9 +58,8 @@ func (a *Admin) Status(ctx context.Context) (Status, error) {
 	status := Status{
 		Now: a.DB.Now(), PausedAt: at(schema.Paused), PausedWhy: note(schema.Paused), Vendors: []VendorHealth{},
 		Undispatched: backlog(inbox.Undispatched(r)), UnsentKits: backlog(fulfillment.Unsent(r)), SwapsDue: backlog(rotation.SwapsDue(r)),
-		Unnotified: backlog(schema.One(r, (*inbox.Backlog).Fields, `SELECT count(*), min(h.at)
-			FROM channels c CROSS JOIN notifications n ON n.channel = c.name JOIN history h ON h.id = n.history_id WHERE n.due_at IS NOT NULL`)),
-		LastPoll: at(schema.LastPoll), LastChargeSweep: at(schema.LastChargeSweep), LastOrderSweep: at(schema.LastOrderSweep),
+		Unnotified: backlog(unsentNotifications(r)),
+		LastPoll:   at(schema.LastPoll), LastChargeSweep: at(schema.LastChargeSweep), LastOrderSweep: at(schema.LastOrderSweep),
 		LastDesyncSweep: at(schema.LastDesyncSweep), LastBackup: at(schema.LastBackup),
 	}
 	for _, name := range []string{"tasso", "recharge", "shopify"} {

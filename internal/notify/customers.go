@@ -1,0 +1,54 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"net/mail"
+
+	"onekit/internal/journal"
+	"onekit/internal/subscriber"
+	"onekit/schema"
+)
+
+// Customers emails subscribers about their kits.
+type Customers struct {
+	DB      *schema.DB
+	Mailer  *Mailer
+	Letters Letters
+	Parcel  FindParcel
+}
+
+// Send mails one notice, if it is still true. The address is read only now, so an erasure or a correction counts.
+func (c Customers) Send(ctx context.Context, n journal.Notification) error {
+	r := c.DB.Read(ctx)
+	person, err := subscriber.Get(r, n.Notice.CustomerID)
+	if err != nil {
+		return err
+	}
+	if person == nil || person.Email == "" {
+		return NotNeeded("there is no subscriber with an email")
+	}
+	to, err := mail.ParseAddress(person.Email)
+	if err != nil {
+		return NotNeeded("the subscriber's email is not an address")
+	}
+	parcel, err := c.Parcel(r, n)
+	current := parcel.Latest == n.Event || n.Event == journal.KitNotReturned && parcel.AtHome
+	switch {
+	case err != nil:
+		return err
+	case parcel.Gone || !current:
+		return NotNeeded("the kit is past that stage")
+	case parcel.AwaitsNumber():
+		return NoTrackingNumber
+	}
+	subject, body, err := c.Letters.byEvent[n.Event].write(
+		letterFields{person.FirstName, parcel.OrderName, parcel.TrackingNumber, parcel.Carrier, parcel.TrackingURL})
+	if err != nil {
+		return errors.New("the template " + letterFiles[n.Event] + " failed") // err may quote a field
+	}
+	if err = c.Mailer.send(ctx, messageID(n), subject, body, to); errors.Is(err, errNoMailbox) {
+		return NotNeeded(errNoMailbox.Error())
+	}
+	return err
+}
