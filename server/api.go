@@ -3,12 +3,15 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
-	"onekit/internal/loose"
+	"onekit/internal/sheet"
 	"onekit/server/admin"
 )
 
@@ -89,7 +92,7 @@ type (
 		Token string `json:"resend_token"`
 	}
 	assignRequest struct {
-		CustomerID loose.Int `json:"shopify_customer_id"`
+		CustomerID jsonID `json:"shopify_customer_id"`
 	}
 	replaceRequest struct {
 		Address *admin.Address `json:"address"`
@@ -101,23 +104,55 @@ type (
 		Panel string `json:"panel"`
 	}
 	resolveRequest struct {
-		IDs  []loose.Int  `json:"ids"`
+		IDs  []jsonID     `json:"ids"`
 		Kind journal.Kind `json:"kind"`
 	}
 	// subscriberRequest also takes, and ignores, what only GET returns, so that a reply can be sent back.
 	subscriberRequest struct {
 		admin.SubscriberChange
-		SubscriptionID *loose.Text `json:"recharge_subscription_id"` // a number too
-		ID             loose.Text  `json:"id"`
-		GID            loose.Text  `json:"shopify_customer_id"`
-		NextPanel      loose.Text  `json:"next_panel"`
-		Recharge       loose.Text  `json:"recharge"`
-		RenewsOn       loose.Text  `json:"renews_on"`
+		SubscriptionID *jsonID `json:"recharge_subscription_id"`
+		ID             jsonID  `json:"id"`
+		GID            jsonID  `json:"shopify_customer_id"`
+		Recharge       string  `json:"recharge"`
+		RenewsOn       string  `json:"renews_on"`
 	}
 )
 
+// jsonID is an id given as a string, a gid or a number. It is 0 if that is empty.
+type jsonID int64
+
+func (id *jsonID) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		text = string(data)
+	}
+	if text == "" {
+		return nil
+	}
+	number, err := sheet.ParseTypedID(text)
+	if err != nil {
+		return fmt.Errorf("%.60s is not an id", data)
+	}
+	*id = jsonID(number)
+	return nil
+}
+
+func (id jsonID) text() string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatInt(int64(id), 10)
+}
+
 func (s *Server) putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
-	in.SubscriberChange.SubscriptionID = (*string)(in.SubscriptionID)
+	for _, id := range []jsonID{in.ID, in.GID} {
+		if id != 0 && int64(id) != c.id {
+			return admin.Subscriber{}, invalid("the body is of customer %d, and the path names %d", id, c.id)
+		}
+	}
+	if in.SubscriptionID != nil {
+		in.SubscriberChange.SubscriptionID = new(in.SubscriptionID.text())
+	}
 	if _, err := s.admin.SetSubscriber(c.ctx, c.by, c.id, in.SubscriberChange); err != nil {
 		return admin.Subscriber{}, err
 	}

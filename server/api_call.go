@@ -92,12 +92,13 @@ func action[In, Out any](s *Server, run func(*call, In) (Out, error)) http.Handl
 			return out, err
 		}
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return out, invalid("%s can't be a JSON %s", cmp.Or(mistyped.Field, "the body"), mistyped.Value)
+			field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest may name a Go type
+			return out, invalid("%s can't be a JSON %s", cmp.Or(field, "the body"), mistyped.Value)
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return out, invalid("the body can't be read: %s", strings.TrimPrefix(err.Error(), "json: "))
 		}
-		if decoder.More() {
+		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 			return out, invalid("the body holds more than one JSON value")
 		}
 		return run(c, in)

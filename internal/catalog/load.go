@@ -53,10 +53,10 @@ func (c *Catalog) addRows(r io.Reader) error {
 		{Name: "sex", Aliases: []string{"gender"}},
 		{Name: "variant", Aliases: []string{"variant id", "shopify variant", "shopify variant id"}},
 	})
-	if err != nil {
+	var faults sheet.Faults
+	if err := faults.Merge(err); err != nil {
 		return err
 	}
-	var faults sheet.Faults
 	for _, row := range table.Rows {
 		variant, err := readVariant(row)
 		if err == nil {

@@ -17,7 +17,7 @@ import (
 
 // Globals are the flags of every command.
 type Globals struct {
-	DB   string `setting:"ONEKIT_DB" default:"onekit.db" placeholder:"FILE" help:"The database."`
+	DB   string `setting:"ONEKIT_DB" default:"onekit.db" placeholder:"FILE" help:"The database; onekit.db by default."`
 	JSON bool   `name:"json" help:"Print JSON instead of tables."`
 }
 
@@ -26,6 +26,7 @@ type app struct {
 	ctx context.Context
 	Process
 	Globals
+	sources *sources
 }
 
 // Signed are the flags of a command that changes something.
@@ -39,7 +40,7 @@ func (a *app) operator(signed Signed) admin.Operator {
 }
 
 func (a *app) open(mode schema.Mode, products *catalog.Catalog, work func(*admin.Admin) error) (err error) {
-	db, err := schema.Open(a.ctx, a.DB, schema.Options{Mode: mode})
+	db, err := schema.Open(a.ctx, a.DB, schema.Options{Mode: mode, Now: a.Now})
 	if err != nil {
 		return err
 	}
@@ -60,10 +61,26 @@ func view[T any](a *app, query func(*admin.Admin) (T, error), table func(*page, 
 
 // change opens a file that must exist, so that a mistyped --db can't look like a success.
 func (a *app) change(products *catalog.Catalog, work func(*admin.Admin) error) error {
-	if _, err := os.Stat(a.DB); errors.Is(err, fs.ErrNotExist) {
+	if a.noDatabase() {
 		return fmt.Errorf("there is no %s; name the database with --db or ONEKIT_DB", a.DB)
 	}
 	return a.open(schema.ReadWrite, products, work)
+}
+
+// create is change for the commands that may come before the first start. It says when it makes the file.
+func (a *app) create(products *catalog.Catalog, work func(*admin.Admin) error) error {
+	isNew := a.noDatabase()
+	return a.open(schema.ReadWrite, products, func(operator *admin.Admin) error {
+		if isNew {
+			fmt.Fprintf(a.Stderr, "Started a new database, %s.\n", a.DB)
+		}
+		return work(operator)
+	})
+}
+
+func (a *app) noDatabase() bool {
+	_, err := os.Stat(a.DB)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // act takes an action that needs no catalog, and prints its result.

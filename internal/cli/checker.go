@@ -112,7 +112,7 @@ var shopName = regexp.MustCompile(`^(?:https://)?([a-z0-9][a-z0-9-]*)(?:\.myshop
 func (c *checker) shopURL(shop string) string {
 	name := shopName.FindStringSubmatch(strings.ToLower(shop))
 	if name == nil {
-		c.fault("SHOPIFY_SHOP must be the shop's name at Shopify, such as example.myshopify.com, not %q", shop)
+		c.fault("SHOPIFY_SHOP must be the shop's name at Shopify, such as example.myshopify.com")
 		return ""
 	}
 	return "https://" + name[1] + ".myshopify.com"

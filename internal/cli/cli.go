@@ -8,8 +8,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
@@ -23,6 +25,7 @@ type Process struct {
 	Getenv         func(string) string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Now            func() time.Time // time.Now if nil
 }
 
 type commands struct {
@@ -60,7 +63,7 @@ func Main() int {
 	defer stop()
 	// After the first signal a second one kills, for a person who can't wait for the shutdown.
 	context.AfterFunc(ctx, stop)
-	return Run(ctx, Process{os.Args[1:], os.Getenv, os.Stdin, os.Stdout, os.Stderr})
+	return Run(ctx, Process{Args: os.Args[1:], Getenv: os.Getenv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 }
 
 // Run runs one command. It returns 0, 1 if the command failed, or 2 if it was not understood.
@@ -69,10 +72,7 @@ func Run(ctx context.Context, process Process) int {
 		fmt.Fprintln(process.Stderr, "onekit:", printable(remote.Explain(err), "\n"))
 		return code
 	}
-	settings, err := settingsResolver(process.Getenv)
-	if err != nil {
-		return fail(1, err)
-	}
+	settings := newSources(process.Getenv)
 	var line commands
 	var helped bool
 	parser := kong.Must(&line,
@@ -80,7 +80,8 @@ func Run(ctx context.Context, process Process) int {
 		kong.Description("Ships exactly one kit per paid order, and moves each subscriber one panel per charge.\n\nSettings come from the environment, then from .env."),
 		kong.Writers(process.Stdout, process.Stderr),
 		kong.Exit(func(int) { helped = true }),
-		kong.Resolvers(settings),
+		kong.Resolvers(kong.ResolverFunc(settings.resolve)),
+		kong.PostBuild(shareExamples),
 		kong.ValueFormatter(describeFlag),
 		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true, Compact: true, FlagsLast: true}),
 	)
@@ -92,20 +93,23 @@ func Run(ctx context.Context, process Process) int {
 		return 0
 	}
 	if err != nil {
-		return fail(2, fmt.Errorf("%w\nSee `%s --help`", err, commandPath(err)))
+		return fail(2, fmt.Errorf("%w\nSee `%s --help`", err, commandPath(err, process.Args)))
 	}
-	if err := parsed.Run(&app{ctx: ctx, Process: process, Globals: line.Globals}); err != nil {
+	if settings.err != nil && settings.consulted {
+		return fail(1, settings.err)
+	}
+	if err := parsed.Run(&app{ctx: ctx, Process: process, Globals: line.Globals, sources: settings}); err != nil {
 		return fail(1, err)
 	}
 	return 0
 }
 
-// commandPath is the command line as far as it was understood.
-func commandPath(err error) string {
+// commandPath is the command line as far as it was understood, without a default that nobody typed.
+func commandPath(err error, args []string) string {
 	words := []string{"onekit"}
 	if misread, ok := errors.AsType[*kong.ParseError](err); ok && misread.Context != nil {
 		for _, step := range misread.Context.Path {
-			if step.Command != nil {
+			if step.Command != nil && slices.Contains(args, step.Command.Name) {
 				words = append(words, step.Command.Name)
 			}
 		}

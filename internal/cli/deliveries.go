@@ -12,7 +12,7 @@ type deliveriesCommand struct {
 }
 
 func (deliveriesCommand) Help() string {
-	return examples("onekit deliveries --state unreadable", "onekit deliveries show 812 --json | jq -r .body", "onekit deliveries replay 812")
+	return examples("onekit deliveries list --state unreadable", "onekit deliveries show 812 --json | jq -r .body", "onekit deliveries replay 812")
 }
 
 type deliveriesList struct {
@@ -28,7 +28,11 @@ func (c *deliveriesList) Run(a *app) error {
 		return operator.Deliveries(a.ctx, filter, c.Cursor)
 	},
 		func(p *page, found admin.DeliveryPage) {
-			printDeliveries(p, found.Deliveries...)
+			if len(found.Deliveries) > 0 {
+				printDeliveries(p, found.Deliveries...)
+			} else if found.Next == 0 {
+				p.line("No deliveries.")
+			}
 			p.more(found.Next)
 		})
 }

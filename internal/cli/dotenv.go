@@ -1,11 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -16,17 +18,45 @@ import (
 
 const dotenvFile = ".env"
 
-// settingsResolver gives each flag that has a `setting` tag its value from the
-// environment, then from .env. An empty value counts as unset.
-func settingsResolver(getenv func(string) string) (kong.Resolver, error) {
-	dotenv, err := readDotenv()
-	return kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		name := flag.Tag.Get("setting")
-		if value := cmp.Or(strings.TrimSpace(getenv(name)), strings.TrimSpace(dotenv[name])); name != "" && value != "" {
-			return value, nil
-		}
+// sources are where settings come from: the environment, then .env.
+type sources struct {
+	getenv func(string) string
+	dotenv map[string]string
+	// err says why .env can't be read. That stops only a command that has consulted
+	// it, so a person who may not read the secrets can still give --db.
+	err       error
+	consulted bool
+}
+
+func newSources(getenv func(string) string) *sources {
+	s := &sources{getenv: getenv}
+	s.dotenv, s.err = readDotenv()
+	return s
+}
+
+// resolve gives a flag that has a `setting` tag its value. An empty value counts as unset.
+func (s *sources) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	name := flag.Tag.Get("setting")
+	if name == "" {
 		return nil, nil
-	}), err
+	}
+	value := strings.TrimSpace(s.getenv(name))
+	if value == "" {
+		value, s.consulted = strings.TrimSpace(s.dotenv[name]), true
+	}
+	if value == "" {
+		return nil, nil
+	}
+	return value, nil
+}
+
+var likeASetting = regexp.MustCompile(`^(?i:ONEKIT|TASSO|SHOPIFY|RECHARGE|JOY)_\w+$`)
+
+// unknown returns the names in .env that look like settings and belong to none of the flags.
+func (s *sources) unknown(flags []*kong.Flag) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.dotenv)), func(name string) bool {
+		return !likeASetting.MatchString(name) || slices.ContainsFunc(flags, func(flag *kong.Flag) bool { return flag.Tag.Get("setting") == name })
+	})
 }
 
 func readDotenv() (map[string]string, error) {
@@ -44,11 +74,4 @@ func readDotenv() (map[string]string, error) {
 		return nil, fmt.Errorf("%s can't be read: each line must be NAME=value or a # comment, and each quote must be closed", dotenvFile)
 	}
 	return values, nil
-}
-
-func describeFlag(value *kong.Value) string {
-	if name := value.Tag.Get("setting"); name != "" {
-		return value.Help + " ($" + name + ")"
-	}
-	return value.Help
 }

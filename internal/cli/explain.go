@@ -7,11 +7,11 @@ import (
 )
 
 type explainCommand struct {
-	What string `arg:"" help:"An order's id or name, a charge id, a Tasso order id, a customer id or an email."`
+	What string `arg:"" help:"An order's id or name, a charge id, a Tasso order id, a customer id, an email, or a problem's subject."`
 }
 
 func (explainCommand) Help() string {
-	return examples("onekit explain '#1042'", "onekit explain someone@example.com --db copy.db")
+	return examples("onekit explain '#1042'", "onekit explain someone@example.com --db copy.db", "onekit explain service:onekit")
 }
 
 func (c *explainCommand) Run(a *app) error {

@@ -2,12 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"onekit/internal/catalog"
 	"onekit/schema"
@@ -41,25 +40,33 @@ func (f ImportFlags) run(a *app, products *catalog.Catalog, importFile importer)
 			}
 		}
 	}
-	if _, err := os.Stat(a.DB); f.DryRun && errors.Is(err, fs.ErrNotExist) {
-		// A dry run leaves nothing behind, not even an empty database.
-		scratch, err := os.MkdirTemp("", "onekit")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(scratch)
-		a.DB = filepath.Join(scratch, "onekit.db")
-	}
-	return a.open(schema.ReadWrite, products, func(operator *admin.Admin) error {
+	work := func(operator *admin.Admin) error {
 		result, err := importFile(operator, a.ctx, a.operator(f.Signed), input, options)
 		if err != nil {
 			return err
 		}
-		return show(a, result, func(p *page, r admin.ImportResult) {
-			p.line(fmt.Sprintf("%d added, %d updated, %d unchanged.", r.Added, r.Updated, r.Unchanged))
-			if r.DryRun {
-				p.line("That was a dry run: nothing was changed.")
-			}
-		})
-	})
+		return show(a, result, printImport)
+	}
+	if !f.DryRun || !a.noDatabase() {
+		return a.create(products, work)
+	}
+	// A dry run leaves nothing behind, not even an empty database.
+	scratch, err := os.MkdirTemp("", "onekit")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	a.DB = filepath.Join(scratch, "onekit.db")
+	return a.open(schema.ReadWrite, products, work)
+}
+
+func printImport(p *page, r admin.ImportResult) {
+	p.line("Columns read: " + strings.Join(r.Columns, ", ") + ".")
+	p.line(fmt.Sprintf("%d added, %d updated, %d unchanged.", r.Added, r.Updated, r.Unchanged))
+	if r.PlacesKept > 0 {
+		p.line(fmt.Sprintf("Rotations that stay at another panel than the file's: %d. Only `onekit subscribers set-next` moves one.", r.PlacesKept))
+	}
+	if r.DryRun {
+		p.line("That was a dry run: nothing was changed.")
+	}
 }

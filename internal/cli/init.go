@@ -17,7 +17,7 @@ var envTemplate string
 const catalogTemplate = `# One row for each product that ships a kit. Add yours below the header.
 # sku is Shopify's. tasso_configuration is the id that Tasso has for the kit.
 # A panel's row also names the panel and its Shopify variant. An empty sex serves anyone.
-# For example: PERF-F | cfg-performance | performance | female | 44012345678901
+# For example: PERF-F | cfg-performance | performance | female | gid://shopify/ProductVariant/44012345678901
 sku,tasso_configuration,panel,sex,variant
 `
 
@@ -27,6 +27,8 @@ type initialFile struct {
 	Name    string `json:"name"`
 	Written bool   `json:"written"` // false if it was there already
 }
+
+func (initCommand) Help() string { return examples("onekit init") }
 
 func (initCommand) Run(a *app) error {
 	var files []initialFile

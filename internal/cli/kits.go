@@ -23,9 +23,12 @@ type kitsCommand struct {
 }
 
 func (kitsCommand) Help() string {
-	return examples("onekit kits --stage held", "onekit kits retry '#1042'", "onekit kits retry --sku PERF-F",
+	return examples("onekit kits list --stage held", "onekit kits show '#1042'",
+		"onekit kits retry '#1042'", "onekit kits retry --sku PERF-F", "onekit kits retry --reason tasso_refused",
 		`onekit kits address '#1042' --line1 "12 Canyon Rd" --city Provo --state UT --zip 84604`,
-		"onekit kits link '#1042' TASSO_ORDER", "onekit kits import shipped.csv --dry-run")
+		"onekit kits link '#1042' TASSO_ORDER", `onekit kits resend '#1042' --note "not in the portal"`, "onekit kits cancel '#1042'",
+		"onekit kits assign '#1042' 7012345678901", `onekit kits replace '#1042' --note "lost in the post"`,
+		"onekit kits extra '#1042' --unit 3", "onekit kits import shipped.csv --dry-run")
 }
 
 // OneKit is the argument and flags of an action on a kit.
@@ -67,6 +70,9 @@ func (c *kitsShow) Run(a *app) error {
 	return view(a, func(operator *admin.Admin) (admin.KitDetail, error) { return operator.Kit(a.ctx, c.Kit) }, func(p *page, k admin.KitDetail) {
 		p.field("Kit", joinFilled(", order ", k.Ref, k.OrderName))
 		p.field("State", joinFilled(": ", string(k.State), string(k.Status), k.Why))
+		if k.CustomerID != 0 {
+			p.row("Customer", k.CustomerID)
+		}
 		p.field("SKU", k.SKU)
 		p.field("To", addressText(k.Address))
 		p.field("Tasso order", k.TassoOrderID)

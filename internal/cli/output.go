@@ -109,9 +109,6 @@ type Paged struct {
 	Cursor int64 `placeholder:"N" help:"Where to go on from, as the last page said."`
 }
 
-// examples formats a command's examples for its help.
-func examples(lines ...string) string { return "Examples:\n\n  " + strings.Join(lines, "\n  ") }
-
 // paragraph prints indented text that may have several lines.
 func (p *page) paragraph(text string) {
 	for line := range strings.Lines(text) {

@@ -13,7 +13,7 @@ type problemsCommand struct {
 }
 
 func (problemsCommand) Help() string {
-	return examples("onekit problems", "onekit problems --kind bad_address",
+	return examples("onekit problems", "onekit problems list --kind bad_address",
 		`onekit problems resolve 17 18 --note "cancelled in the portal"`, `onekit problems resolve --kind wrong_panel --note "customers were told"`)
 }
 

@@ -67,6 +67,7 @@ func (s *Settings) config(a *app) (server.Config, error) {
 	var c checker
 	config := server.Config{
 		DB:          a.DB,
+		Now:         a.Now,
 		Listen:      c.address("ONEKIT_LISTEN", s.Listen),
 		AdminListen: c.address("ONEKIT_ADMIN_LISTEN", s.AdminListen),
 		AdminToken:  s.AdminToken,

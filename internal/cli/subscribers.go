@@ -20,17 +20,17 @@ type subscribersCommand struct {
 }
 
 func (subscribersCommand) Help() string {
-	return examples("onekit subscribers set 7012345678901 --sex female --rotation performance,longevity,energy",
+	return examples("onekit subscribers list", "onekit subscribers show 7012345678901",
+		"onekit subscribers set 7012345678901 --sex female --rotation performance,longevity,energy",
 		"onekit subscribers set-next 7012345678901 energy", "onekit subscribers import subscribers.csv --dry-run",
-		"onekit subscribers export > subscribers.csv")
+		"onekit subscribers export > subscribers.csv", `onekit subscribers erase 7012345678901 --note "asked by email"`)
 }
 
 // customerID is a Shopify customer id, typed as a number or a gid.
 type customerID int64
 
 func (id *customerID) UnmarshalText(text []byte) error {
-	// The apostrophe says that this is typed text, which no spreadsheet has rounded.
-	number, err := sheet.ParseID("'" + strings.TrimPrefix(string(text), "'"))
+	number, err := sheet.ParseTypedID(string(text))
 	if err != nil {
 		return fmt.Errorf("%q is not a Shopify customer id; `onekit search` finds one by name or email", text)
 	}
@@ -112,7 +112,7 @@ func (c *subscribersSet) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.open(schema.ReadWrite, products, func(operator *admin.Admin) error {
+	return a.create(products, func(operator *admin.Admin) error {
 		return a.report(operator.SetSubscriber(a.ctx, a.operator(c.Signed), int64(c.Customer), admin.SubscriberChange{
 			Email: c.Email, FirstName: c.FirstName, LastName: c.LastName, Phone: c.Phone, DateOfBirth: c.DateOfBirth, Sex: c.Sex,
 			RotationOrder: admin.SplitPanels(c.Rotation), Position: c.Position, Cycle: c.Cycle, SubscriptionID: c.Subscription, PatientID: c.Patient,
@@ -153,7 +153,19 @@ func (c *subscribersImport) Run(a *app) error {
 type subscribersExport struct{}
 
 func (subscribersExport) Run(a *app) error {
-	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error { return operator.ExportSubscribers(a.ctx, a.Stdout) })
+	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error {
+		if !a.JSON {
+			return operator.ExportSubscribers(a.ctx, a.Stdout)
+		}
+		all := []admin.Subscriber{}
+		for person, err := range operator.AllSubscribers(a.ctx) {
+			if err != nil {
+				return err
+			}
+			all = append(all, person)
+		}
+		return show(a, all, nil)
+	})
 }
 
 type subscribersErase struct {

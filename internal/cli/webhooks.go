@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"onekit/server/admin"
 )
@@ -37,6 +38,9 @@ func (s ShopSettings) webhooks(a *app, create bool) error {
 		p.section("SENDER", "TOPIC", "STATE", "ADDRESS")
 		for _, hook := range registrations {
 			p.row(hook.Sender, hook.Topic, hook.State, hook.Address)
+		}
+		if !create && slices.ContainsFunc(registrations, func(hook admin.Registration) bool { return hook.State == admin.Missing }) {
+			p.section("`onekit webhooks sync` registers what is missing.")
 		}
 		if config.Shopify == nil {
 			p.section("Shopify's Admin API is off, so add its webhooks in the store's admin: docs/going-live.md lists them.")

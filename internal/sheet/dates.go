@@ -19,7 +19,9 @@ var (
 
 // Dates returns the parser for one column, which gives YYYY-MM-DD, or "" for an
 // empty cell. 03/04/1985 is read as the column's other dates show. If they
-// don't, or disagree, or a year has two digits, the column is refused.
+// don't, or disagree, or a year has two digits, the column is refused. The
+// parser that comes with that error gives "" for the dates in doubt, so that
+// a caller can go on to find the file's other faults.
 func (t *Table) Dates(name string) (parse func(string) (string, error), err error) {
 	var faults Faults
 	var dayFirst, monthFirst, either *Row // the first row that reads only so, or both ways
@@ -45,14 +47,12 @@ func (t *Table) Dates(name string) (parse func(string) (string, error), err erro
 		faults.Add(either.Line, fmt.Errorf("%s %q could have the day or the month first, and no other row shows which; write the column as YYYY-MM-DD",
 			name, either.Get(name)))
 	}
-	if err := faults.Err(); err != nil {
-		return nil, err
-	}
+	refused := faults.Err()
 
 	return func(text string) (string, error) {
 		date := readDate(text)
 		switch {
-		case trim(text) == "":
+		case trim(text) == "", refused != nil && date != reading{}:
 			return "", nil
 		case dayFirst != nil && date.dayFirst != "":
 			return date.dayFirst, nil
@@ -62,7 +62,7 @@ func (t *Table) Dates(name string) (parse func(string) (string, error), err erro
 			return "", fmt.Errorf("%q looks like a spreadsheet's count of days; format the column as a date, YYYY-MM-DD", text)
 		}
 		return "", fmt.Errorf("%q is not a date; %s", text, useISO)
-	}, nil
+	}, refused
 }
 
 // reading is a cell as YYYY-MM-DD under each order, or "" where that gives no

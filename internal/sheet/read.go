@@ -40,6 +40,9 @@ type Table struct {
 // Has reports whether the file has a column.
 func (t *Table) Has(name string) bool { return slices.Contains(t.names, name) }
 
+// Columns names the wanted columns that the file has.
+func (t *Table) Columns() []string { return slices.Clone(t.names) }
+
 // Row is one record.
 type Row struct {
 	Line  int // where it starts in the file, from 1
@@ -63,7 +66,8 @@ func (r Row) cell(name string) string {
 }
 
 // Read finds the header of a file separated by commas, semicolons or tabs, and
-// returns the wanted columns. A short row ends in empty cells.
+// returns the wanted columns. A short row ends in empty cells. If only some rows
+// are bad, the others come with the error, which [Faults.Merge] takes.
 func Read(r io.Reader, columns []Column) (*Table, error) {
 	text, err := readText(r)
 	if err != nil {
@@ -102,14 +106,12 @@ func Read(r io.Reader, columns []Column) (*Table, error) {
 		}
 		line, _ := records.FieldPos(0)
 		row := Row{Line: linesAbove + line, table: table}
-		row.cells, err = head.pick(record)
+		if row.cells, err = head.pick(record); err == nil {
+			table.Rows = append(table.Rows, row)
+		}
 		faults.Add(row.Line, err)
-		table.Rows = append(table.Rows, row)
 	}
-	if err := faults.Err(); err != nil {
-		return nil, err
-	}
-	return table, nil
+	return table, faults.Err()
 }
 
 // readText returns the file as UTF-8 whose lines end in \n.

@@ -51,6 +51,14 @@ func ParseID(text string) (int64, error) {
 	return id, nil
 }
 
+// ParseTypedID is [ParseID] for text that no spreadsheet has had the chance to round.
+func ParseTypedID(text string) (int64, error) {
+	if text = trim(text); allDigits(text) {
+		text = "'" + text
+	}
+	return ParseID(text)
+}
+
 func looksRounded(text string) bool {
 	digits := strings.TrimLeft(text, "0")
 	return len(digits) > spreadsheetDigits && allDigits(digits) && strings.Trim(digits[spreadsheetDigits:], "0") == ""

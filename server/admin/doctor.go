@@ -250,7 +250,7 @@ func (d *Doctor) backups(ctx context.Context) {
 	case d.BackupEvery == 0:
 		d.add(name, Warning, "turned off", "Set ONEKIT_BACKUP_EVERY, or run `onekit backup FILE` from cron.")
 	case last == 0:
-		d.add(name, Warning, "none has been taken yet", fmt.Sprintf("The service takes the first after %s. `onekit backup FILE` takes one now.", d.BackupEvery))
+		d.add(name, Warning, "the service has taken none yet", fmt.Sprintf("The service takes the first %s after its first start. Until then, take one with `onekit backup FILE`.", d.BackupEvery))
 	case d.DB.Now().Sub(last) > BackupStaleAfter(d.BackupEvery):
 		d.add(name, Failed, "the last is from "+last.String(), "See `onekit problems`, and check that the service is running.")
 	case !d.BackupsLeave:

@@ -27,7 +27,8 @@ type Explanation struct {
 	Next        []string     `json:"next"` // what happens next
 }
 
-// Explain tells the story of whatever text names: an order's id or name, a charge, a Tasso order, a customer or an email.
+// Explain tells the story of whatever text names: an order's id or name, a charge, a Tasso order, a customer, an email,
+// or the subject of a problem.
 func (a *Admin) Explain(ctx context.Context, text string) (Explanation, error) {
 	found, err := identify(a.DB.Read(ctx), text)
 	if err != nil {
@@ -45,6 +46,9 @@ func (a *Admin) Explain(ctx context.Context, text string) (Explanation, error) {
 	}
 	for _, id := range found.customers {
 		s.addCustomer(id)
+	}
+	if len(s.subjects) == 0 {
+		s.addSubject(journal.Subject(strings.TrimSpace(text)))
 	}
 	if len(s.subjects) == 0 && s.err == nil {
 		return Explanation{}, errorf(NotFound, "nothing is known of %q; `onekit deliveries list` shows what has arrived", text)
@@ -117,6 +121,14 @@ func (s *story) addOrder(id int64) {
 	}
 }
 
+// addSubject adds something that is neither an order nor a person, such as vendor:tasso, if it has a history.
+func (s *story) addSubject(subject journal.Subject) {
+	history, err := journal.History(s.r, subject)
+	if s.fail(err); len(history) > 0 {
+		s.subjects = append(s.subjects, subject)
+	}
+}
+
 func (s *story) addContact(contact inbox.Contact) {
 	if contact != (inbox.Contact{}) {
 		s.contacts = appendNew(s.contacts, contact)
@@ -125,12 +137,12 @@ func (s *story) addContact(contact inbox.Contact) {
 
 func (s *story) addCustomer(id int64) {
 	s.customers, s.subjects = append(s.customers, id), append(s.subjects, journal.Subscriber(id))
-	kits, err := fulfillment.KitsOfSubscriber(s.r, id)
+	orderIDs, err := ordersWithKits(s.r, id)
 	s.fail(err)
-	for _, k := range kits {
-		s.addOrder(k.OrderID)
+	for _, orderID := range orderIDs {
+		s.addOrder(orderID)
 	}
-	orderIDs, err := inbox.OrdersOf(s.r, id)
+	orderIDs, err = inbox.OrdersOf(s.r, id)
 	s.fail(err)
 	for _, orderID := range orderIDs {
 		s.addOrder(orderID)
@@ -144,6 +156,16 @@ func (s *story) addCustomer(id int64) {
 			s.addOrder(charge.OrderID)
 		}
 	}
+}
+
+// ordersWithKits returns the orders of a person's kits, the newest first. An
+// imported kit names no customer, and is known to be theirs by its Tasso patient.
+func ordersWithKits(r schema.Reader, customerID int64) ([]int64, error) {
+	return schema.Column[int64](r, `SELECT order_id FROM kits WHERE id IN (
+			SELECT id FROM kits WHERE customer_id = ?1
+			UNION SELECT k.id FROM patients p CROSS JOIN tasso_orders t ON t.patient_id = p.id CROSS JOIN kits k ON k.id = t.kit_id
+			WHERE p.customer_id = ?1 AND k.customer_id IS NULL)
+		ORDER BY order_id DESC`, customerID)
 }
 
 // addRotationStep borrows, from the subscriber's history, the step that each charge took and the swap that followed.

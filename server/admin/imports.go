@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
 	"onekit/fulfillment"
+	"onekit/internal/inbox"
 	"onekit/internal/sheet"
 	"onekit/schema"
 )
@@ -23,19 +23,24 @@ type ImportOptions struct {
 
 // ImportResult counts an import's rows.
 type ImportResult struct {
-	Added     int  `json:"added"`
-	Updated   int  `json:"updated"`
-	Unchanged int  `json:"unchanged"`
-	DryRun    bool `json:"dry_run"`
+	Added     int `json:"added"`
+	Updated   int `json:"updated"`
+	Unchanged int `json:"unchanged"`
+	// PlacesKept counts the rows that put an existing rotation at another panel, which an import never does.
+	PlacesKept int `json:"places_kept"`
+	// Columns are those that were read. The file's others were ignored.
+	Columns []string `json:"columns"`
+	DryRun  bool     `json:"dry_run"`
 }
 
 var errDryRun = errors.New("dry run")
 
-// importRows applies every row in one transaction, or none if any is bad.
-func (a *Admin) importRows(ctx context.Context, table *sheet.Table, options ImportOptions, apply func(*schema.Tx, sheet.Row) (effect, error)) (ImportResult, error) {
+// importRows applies every row in one transaction, or none if any is bad. faults are those found in reading the file.
+func (a *Admin) importRows(ctx context.Context, table *sheet.Table, faults sheet.Faults, options ImportOptions,
+	apply func(*schema.Tx, sheet.Row) (effect, error),
+) (ImportResult, error) {
 	var counts [3]int
 	err := a.DB.Write(ctx, func(tx *schema.Tx) error {
-		var faults sheet.Faults
 		for i, row := range table.Rows {
 			did, err := apply(tx, row)
 			if _, badRow := errors.AsType[*Error](classify(err)); err != nil && !badRow {
@@ -59,7 +64,7 @@ func (a *Admin) importRows(ctx context.Context, table *sheet.Table, options Impo
 	if err != nil && !errors.Is(err, errDryRun) {
 		return ImportResult{}, classify(err)
 	}
-	return ImportResult{counts[added], counts[updated], counts[unchanged], options.DryRun}, nil
+	return ImportResult{Added: counts[added], Updated: counts[updated], Unchanged: counts[unchanged], Columns: table.Columns(), DryRun: options.DryRun}, nil
 }
 
 func subscriberColumns() []sheet.Column {
@@ -82,16 +87,18 @@ func subscriberColumns() []sheet.Column {
 
 // ImportSubscribers adds or changes the subscribers of a CSV file. An empty cell keeps its value.
 func (a *Admin) ImportSubscribers(ctx context.Context, by Operator, file io.Reader, options ImportOptions) (ImportResult, error) {
+	var faults sheet.Faults
 	table, err := sheet.Read(file, subscriberColumns())
-	var parseDate func(string) (string, error)
-	if err == nil {
-		parseDate, err = table.Dates("date_of_birth")
-	}
-	if err != nil {
+	if err := faults.Merge(err); err != nil {
 		return ImportResult{}, unreadable(err)
 	}
+	parseDate, err := table.Dates("date_of_birth")
+	if err := faults.Merge(err); err != nil {
+		return ImportResult{}, unreadable(err)
+	}
+	var placesKept int
 	earlier := make(map[int64]sheet.Row, len(table.Rows))
-	return a.importRows(ctx, table, options, func(tx *schema.Tx, row sheet.Row) (effect, error) {
+	result, err := a.importRows(ctx, table, faults, options, func(tx *schema.Tx, row sheet.Row) (effect, error) {
 		id, change, err := readSubscriber(row, parseDate)
 		if err != nil {
 			return unchanged, err
@@ -102,8 +109,16 @@ func (a *Admin) ImportSubscribers(ctx context.Context, by Operator, file io.Read
 			}
 		}
 		earlier[id] = row
-		return a.setSubscriber(tx, by, id, change)
+		did, err := a.setSubscriber(tx, by, id, change)
+		if did != added && change.placedElsewhere(tx, id) != "" {
+			placesKept++
+		}
+		return did, err
 	})
+	if err == nil {
+		result.PlacesKept = placesKept
+	}
+	return result, err
 }
 
 func unreadable(err error) error { return errorf(Invalid, "nothing was imported: %v", err) }
@@ -136,12 +151,12 @@ func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id i
 	check("shopify_customer_id", err)
 	change = SubscriberChange{
 		Email: cell("email"), FirstName: cell("first_name"), LastName: cell("last_name"), Phone: cell("phone"), Sex: cell("sex"),
-		Position: number("position"), Cycle: number("cycle"), PatientID: cell("tasso_patient_id"),
+		Position: number("position"), Cycle: number("cycle"), NextPanel: cell("next_panel"), PatientID: cell("tasso_patient_id"),
 	}
 	if text := cell("date_of_birth"); text != nil {
 		date, err := parseDate(*text)
 		check("date_of_birth", err)
-		if err == nil {
+		if date != "" {
 			change.DateOfBirth = &date
 		}
 	}
@@ -152,15 +167,6 @@ func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id i
 	}
 	if text := cell("rotation_order"); text != nil {
 		change.RotationOrder = SplitPanels(*text)
-	}
-	if next := row.Get("next_panel"); next != "" && change.RotationOrder != nil {
-		position := slices.IndexFunc(change.RotationOrder, func(panel string) bool { return strings.EqualFold(panel, next) })
-		if position < 0 || change.Position != nil && *change.Position != position {
-			check("next_panel", fmt.Errorf("%s does not fit rotation_order and position, which counts from 0", next))
-		}
-		change.Position = &position
-	} else if next != "" {
-		check("next_panel", errors.New("it needs a rotation_order"))
 	}
 	if len(faults) > 0 {
 		return 0, change, errorf(Invalid, "%s", strings.Join(faults, "; "))
@@ -192,25 +198,20 @@ func (a *Admin) ExportSubscribers(ctx context.Context, w io.Writer) error {
 	if err := out.Write(header); err != nil {
 		return err
 	}
-	for cursor := int64(0); ; {
-		page, err := a.Subscribers(ctx, cursor)
+	for s, err := range a.AllSubscribers(ctx) {
 		if err != nil {
 			return err
 		}
-		for _, s := range page.Subscribers {
-			var position, cycle string
-			if len(s.RotationOrder) > 0 {
-				position, cycle = strconv.Itoa(s.Position), strconv.Itoa(s.Cycle)
-			}
-			if err := out.Write([]string{s.GID, s.Email, s.FirstName, s.LastName, s.Phone, s.DateOfBirth, s.Sex,
-				strings.Join(s.RotationOrder, "|"), position, cycle, s.NextPanel, s.SubscriptionID, s.PatientID}); err != nil {
-				return err
-			}
+		var position, cycle string
+		if len(s.RotationOrder) > 0 {
+			position, cycle = strconv.Itoa(s.Position), strconv.Itoa(s.Cycle)
 		}
-		if cursor = page.Next; cursor == 0 {
-			return out.Flush()
+		if err := out.Write([]string{s.GID, s.Email, s.FirstName, s.LastName, s.Phone, s.DateOfBirth, s.Sex,
+			strings.Join(s.RotationOrder, "|"), position, cycle, s.NextPanel, s.SubscriptionID, s.PatientID}); err != nil {
+			return err
 		}
 	}
+	return out.Flush()
 }
 
 // ImportKits records the kits that the previous system sent, so that they are followed and never sent again.
@@ -219,18 +220,19 @@ func (a *Admin) ImportKits(ctx context.Context, by Operator, file io.Reader, opt
 		{Name: "shopify_order_id", Aliases: []string{"order id"}, Required: true},
 		{Name: "tasso_order_id", Aliases: []string{"tasso id", "tasso order"}, Required: true},
 	})
-	if err != nil {
+	var faults sheet.Faults
+	if err := faults.Merge(err); err != nil {
 		return ImportResult{}, unreadable(err)
 	}
 	earlier := make(map[int64]sheet.Row, len(table.Rows))
-	return a.importRows(ctx, table, options, func(tx *schema.Tx, row sheet.Row) (effect, error) {
-		orderID, err := row.ID("shopify_order_id")
+	return a.importRows(ctx, table, faults, options, func(tx *schema.Tx, row sheet.Row) (effect, error) {
+		orderID, err := readOrderID(tx, row)
 		if err != nil {
 			return unchanged, errorf(Invalid, "shopify_order_id: %v", err)
 		}
 		tassoOrderID, err := checkTassoID(row.Get("tasso_order_id"))
 		if err != nil {
-			return unchanged, err
+			return unchanged, errorf(Invalid, "tasso_order_id: %v", err)
 		}
 		if first, repeated := earlier[orderID]; repeated && first.Get("tasso_order_id") != tassoOrderID {
 			return unchanged, errorf(Invalid, "order %d is also on line %d, with another Tasso order", orderID, first.Line)
@@ -243,4 +245,15 @@ func (a *Admin) ImportKits(ctx context.Context, by Operator, file io.Reader, opt
 		}
 		return added, nil
 	})
+}
+
+// readOrderID refuses an order's name. Taken for an id, it would leave the real order free to ship again.
+func readOrderID(tx *schema.Tx, row sheet.Row) (int64, error) {
+	text := row.Get("shopify_order_id")
+	id, err := row.ID("shopify_order_id")
+	named, _ := inbox.OrdersNamed(tx.Reader, "#"+text) // a failed read fails the transaction
+	if strings.HasPrefix(text, "#") || len(named) > 0 && named[0] != id {
+		return 0, fmt.Errorf("%s is an order's name; give its id, the long number in the order's address in Shopify's admin", text)
+	}
+	return id, err
 }

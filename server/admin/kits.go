@@ -137,10 +137,10 @@ type Candidate struct {
 
 const resendTokenFormat = "%d.%d" // the last candidate shown, and the send that was looked at
 
-// findKit takes a ref, a gid or an order's name, such as #1042.
+// findKit takes a ref, a gid, a problem's subject or an order's name, such as #1042.
 func findKit(r schema.Reader, text string) (*fulfillment.Kit, error) {
 	text = strings.TrimSpace(text)
-	ref, ok := fulfillment.ParseRef(strings.TrimPrefix(text, "gid://shopify/Order/"))
+	ref, ok := fulfillment.ParseRef(strings.TrimPrefix(strings.TrimPrefix(text, "order:"), "gid://shopify/Order/"))
 	if !ok {
 		ids, err := inbox.OrdersNamed(r, text)
 		if err != nil {
@@ -154,10 +154,16 @@ func findKit(r schema.Reader, text string) (*fulfillment.Kit, error) {
 		}
 	}
 	k, err := fulfillment.GetKit(r, ref)
-	if k == nil && err == nil {
-		err = errorf(NotFound, "there is no kit for order %s; `onekit explain` also searches by name, email, charge and Tasso id", text)
+	if k != nil || err != nil {
+		return k, err
 	}
-	return k, err
+	// An action ships or stops a kit, so a number that may be a name is not guessed at.
+	if named, err := inbox.OrdersNamed(r, "#"+text); err != nil {
+		return nil, err
+	} else if len(named) > 0 {
+		return nil, errorf(NotFound, "no order has the id %[1]s; for the order of that name, write '#%[1]s' or %[2]d", text, named[0])
+	}
+	return nil, errorf(NotFound, "there is no kit for order %s; `onekit search` also takes a name, an email, a charge and a Tasso id", text)
 }
 
 // Kit returns all about one kit.

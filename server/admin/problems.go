@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/schema"
 )
@@ -79,11 +80,28 @@ func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection
 		if len(problems) == 0 {
 			return "None of those problems is open.", errAlreadyDone
 		}
+		var stuck int
 		for _, p := range problems {
 			journal.Resolve(tx, p, by)
+			if stillStopsKit(tx, p) {
+				stuck++
+			}
 		}
-		return "Resolved " + count(len(problems), "problem") + ".", nil
+		message := "Resolved " + count(len(problems), "problem") + "."
+		if stuck > 0 {
+			message += " That ships nothing: `onekit status` still counts " + count(stuck, "kit") + " as held or unconfirmed."
+		}
+		return message, nil
 	})
+}
+
+func stillStopsKit(tx *schema.Tx, p journal.Problem) bool {
+	ref, ok := fulfillment.ParseRef(p.Subject.Name())
+	if !ok || p.Subject.Noun() != "order" {
+		return false
+	}
+	k, _ := fulfillment.GetKit(tx.Reader, ref)
+	return k != nil && (k.State == fulfillment.Held || k.State == fulfillment.Unconfirmed)
 }
 
 func (s ProblemSelection) open(r schema.Reader) (open []journal.Problem, err error) {

@@ -47,10 +47,10 @@ func (a *Admin) Search(ctx context.Context, text string) (matches Matches, err e
 	}
 	// One person's kits are what "where is my kit?" asks for.
 	if len(found.customers) == 1 {
-		kits, err := fulfillment.KitsOfSubscriber(r, found.customers[0])
+		orderIDs, err := ordersWithKits(r, found.customers[0])
 		s.fail(err)
-		for _, k := range kits[:min(len(kits), maxMatches)] {
-			s.addOrder(k.OrderID)
+		for _, id := range orderIDs[:min(len(orderIDs), maxMatches)] {
+			s.addOrder(id)
 		}
 	}
 	if s.err != nil {

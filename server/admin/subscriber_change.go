@@ -33,8 +33,9 @@ type SubscriberChange struct {
 	DateOfBirth   *string  `json:"date_of_birth"`
 	Sex           *string  `json:"sex"`
 	RotationOrder []string `json:"rotation_order"`
-	// Position and Cycle count only when the rotation is created, so that repeating a change never rewinds one.
+	// Position, NextPanel and Cycle count only when the rotation is created, so that repeating a change never rewinds one.
 	Position       *int    `json:"position"`
+	NextPanel      *string `json:"next_panel,omitempty"` // another way to give Position
 	Cycle          *int    `json:"cycle"`
 	SubscriptionID *string `json:"recharge_subscription_id"`
 	PatientID      *string `json:"tasso_patient_id"`
@@ -47,8 +48,35 @@ func (a *Admin) SetSubscriber(ctx context.Context, by Operator, id int64, change
 		if err == nil && effect == unchanged {
 			err = errAlreadyDone
 		}
-		return fmt.Sprintf("Subscriber %d is saved.", id), err
+		message := fmt.Sprintf("Subscriber %d is saved.", id)
+		if next := change.placedElsewhere(tx, id); next != "" {
+			message += fmt.Sprintf(" Their next panel is %s; `onekit subscribers set-next %d PANEL` moves a rotation.", next, id)
+		}
+		return message, err
 	})
+}
+
+// placedElsewhere returns the subscriber's next panel if the change asked for another.
+func (c SubscriberChange) placedElsewhere(tx *schema.Tx, id int64) string {
+	turn, _ := rotation.Get(tx.Reader, id)
+	if turn == nil {
+		return ""
+	}
+	if c.Position != nil && *c.Position != turn.Position || c.nextPanel() != "" && panelIndex(turn.Panels, c.nextPanel()) != turn.Position {
+		return turn.NextPanel()
+	}
+	return ""
+}
+
+func (c SubscriberChange) nextPanel() string {
+	if c.NextPanel == nil {
+		return ""
+	}
+	return strings.TrimSpace(*c.NextPanel)
+}
+
+func panelIndex(panels []string, name string) int {
+	return slices.IndexFunc(panels, func(id string) bool { return strings.EqualFold(id, strings.TrimSpace(name)) })
 }
 
 type effect int
@@ -193,7 +221,7 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 	}
 	var subscriptionID int64
 	if change.SubscriptionID != nil && strings.TrimSpace(*change.SubscriptionID) != "" {
-		if subscriptionID, err = sheet.ParseID(*change.SubscriptionID); err != nil {
+		if subscriptionID, err = sheet.ParseTypedID(*change.SubscriptionID); err != nil {
 			return false, errorf(Invalid, "recharge_subscription_id: %v", err)
 		}
 	}
@@ -203,10 +231,12 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 		return false, err
 	case turn == nil && len(panels) == 0 && subscriptionID != 0:
 		return false, errorf(Invalid, "recharge_subscription_id needs a rotation_order")
+	case turn == nil && len(panels) == 0 && (change.nextPanel() != "" || change.Position != nil && *change.Position != 0):
+		return false, errorf(Invalid, "position and next_panel need a rotation_order")
 	case turn == nil && len(panels) == 0:
 		return false, nil
 	case turn == nil:
-		place, err := change.firstPlace(len(panels))
+		place, err := change.firstPlace(panels)
 		if err != nil {
 			return false, err
 		}
@@ -227,17 +257,23 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 	return changed, nil
 }
 
-func (c SubscriberChange) firstPlace(panels int) (rotation.Place, error) {
+func (c SubscriberChange) firstPlace(panels []string) (rotation.Place, error) {
 	place := rotation.Place{Cycle: 1}
 	if c.Position != nil {
 		place.Position = *c.Position
+	}
+	if next := c.nextPanel(); next != "" {
+		place.Position = panelIndex(panels, next)
+		if place.Position < 0 || c.Position != nil && *c.Position != place.Position {
+			return place, errorf(Invalid, "next_panel: %q does not fit rotation_order and position, which counts from 0", next)
+		}
 	}
 	if c.Cycle != nil {
 		place.Cycle = *c.Cycle
 	}
 	switch {
-	case place.Position < 0 || place.Position >= panels:
-		return place, errorf(Invalid, "position: %d is not from 0 to %d; positions count from 0", place.Position, panels-1)
+	case place.Position < 0 || place.Position >= len(panels):
+		return place, errorf(Invalid, "position: %d is not from 0 to %d; positions count from 0", place.Position, len(panels)-1)
 	case place.Cycle < 1 || place.Cycle > 10_000:
 		return place, errorf(Invalid, "cycle: %d is not from 1 to 10000", place.Cycle)
 	}
@@ -272,7 +308,7 @@ func (a *Admin) SetNextPanel(ctx context.Context, by Operator, id int64, panel s
 		if turn == nil {
 			return "", errorf(Conflict, "subscriber %[1]d has no rotation; give them one with `onekit subscribers set %[1]d --rotation A,B,C`", id)
 		}
-		position := slices.IndexFunc(turn.Panels, func(id string) bool { return strings.EqualFold(id, strings.TrimSpace(panel)) })
+		position := panelIndex(turn.Panels, panel)
 		if position < 0 {
 			return "", errorf(Invalid, "%q is not in the subscriber's rotation, which is [%s]", panel, strings.Join(turn.Panels, ", "))
 		}

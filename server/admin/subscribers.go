@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"iter"
 	"strconv"
 
 	"onekit/fulfillment"
@@ -123,6 +124,27 @@ func (a *Admin) Subscribers(ctx context.Context, cursor int64) (page SubscriberP
 	}
 	page.Subscribers, err = viewAll(a.DB.Read(ctx), people, viewSubscriber)
 	return page, err
+}
+
+// AllSubscribers yields every subscriber in order of id, reading a page at a time.
+func (a *Admin) AllSubscribers(ctx context.Context) iter.Seq2[Subscriber, error] {
+	return func(yield func(Subscriber, error) bool) {
+		for cursor := int64(0); ; {
+			page, err := a.Subscribers(ctx, cursor)
+			if err != nil {
+				yield(Subscriber{}, err)
+				return
+			}
+			for _, person := range page.Subscribers {
+				if !yield(person, nil) {
+					return
+				}
+			}
+			if cursor = page.Next; cursor == 0 {
+				return
+			}
+		}
+	}
 }
 
 func viewAll[Row, View any](r schema.Reader, rows []Row, view func(schema.Reader, Row) (View, error)) ([]View, error) {
