@@ -7,11 +7,19 @@ import (
 	"onekit/server/admin"
 )
 
-type auditCommand struct{}
+type auditCommand struct {
+	Repair bool `help:"Queue the notifications that are owed and missing, in place of the report."`
+	Signed
+}
 
-func (auditCommand) Help() string { return examples("onekit audit", "onekit audit --db copy.db") }
+func (auditCommand) Help() string {
+	return examples("onekit audit", "onekit audit --db copy.db", "onekit audit --repair")
+}
 
-func (auditCommand) Run(a *app) error {
+func (c auditCommand) Run(a *app) error {
+	if c.Repair {
+		return a.act(func(operator *admin.Admin) (admin.Result, error) { return operator.Repair(a.ctx, a.operator(c.Signed)) })
+	}
 	var passed bool
 	err := view(a, func(operator *admin.Admin) (admin.Audit, error) {
 		audit, err := operator.Audit(a.ctx)
@@ -34,5 +42,11 @@ func printAudit(p *page, audit admin.Audit) {
 		for _, example := range finding.Examples {
 			p.row(" ", "  "+example)
 		}
+	}
+	if len(audit.Notifications) > 0 {
+		p.section("CHANNEL", "QUEUED", "SENT", "UNSENT", "SKIPPED")
+	}
+	for _, tally := range audit.Notifications {
+		p.row(tally.Channel, tally.Queued, tally.Sent, tally.Unsent, tally.Skipped)
 	}
 }

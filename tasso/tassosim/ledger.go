@@ -102,6 +102,15 @@ func (s *Sim) SetStatus(orderID, raw string) {
 	s.touch(o)
 }
 
+// SetTrackingNumber changes an order's number and not its status. The empty one takes it away.
+func (s *Sim) SetTrackingNumber(orderID, number string) {
+	s.set(func() {
+		o := mustFind(s.orderByID, orderID)
+		o.TrackingNumber = number
+		s.touch(o)
+	})
+}
+
 // SetListedAt keeps one order out of the listing until a time.
 func (s *Sim) SetListedAt(orderID string, at time.Time) {
 	s.set(func() { mustFind(s.orderByID, orderID).ListedAt = at })
