@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/julienschmidt/httprouter"
+
+	"onekit/server/console"
 )
 
 // newRouter answers a near miss with 404. A redirect would make a sender drop the body or count a failure.
@@ -50,7 +52,9 @@ func (s *Server) adminRoutes() http.Handler {
 	return router
 }
 
-func (s *Server) console() http.Handler { return http.NotFoundHandler() }
+func (s *Server) console() http.Handler {
+	return console.New(console.Config{Admin: s.admin, Token: s.config.AdminToken, Log: s.log})
+}
 
 // Handler serves the public and the admin routes on one address.
 func (s *Server) Handler() http.Handler {

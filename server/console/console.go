@@ -2,21 +2,213 @@
 package console
 
 import (
+	"context"
+	"embed"
+	"fmt"
+	"html/template"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
 
 	"onekit/server/admin"
 )
 
+//go:embed templates static
+var files embed.FS
+
 // Config is what the console needs.
 type Config struct {
-	Admin *admin.Admin
-	Token string // signs a person in
+	Admin *admin.Admin // if its file is read-only, the console offers no action
+	Token string       // signs a person in
 	Log   *slog.Logger
 }
 
-// New returns the console's pages.
-func New(Config) http.Handler { return http.NotFoundHandler() }
+type console struct {
+	admin     *admin.Admin
+	log       *slog.Logger
+	gate      *gate
+	templates map[string]*template.Template
+}
 
-// SignInURL returns a link that signs a person in for a short while. It does not hold the token.
-func SignInURL(baseURL, _ string) string { return baseURL + "/sign-in" }
+// New returns the console's pages.
+func New(config Config) http.Handler {
+	c := &console{admin: config.Admin, log: config.Log, gate: newGate(config.Token)}
+	c.templates = c.parseTemplates()
+
+	origins := http.NewCrossOriginProtection()
+	origins.SetDenyHandler(c.public(func(*visit) error { return errCrossOrigin }))
+	return withHeaders(origins.Handler(c.routes()))
+}
+
+func (c *console) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("GET /static/{file}", http.FileServerFS(files))
+	mux.Handle("GET /sign-in", c.public(c.showSignIn))
+	mux.Handle("POST /sign-in", c.public(c.signIn))
+	mux.Handle("POST /sign-out", c.private(c.signOut))
+	mux.Handle("/", c.private(func(*visit) error { return errNoPage }))
+
+	for path, show := range map[string]func(*visit) error{
+		"/{$}":                   c.overview,
+		"/search":                c.search,
+		"/explain":               c.explain,
+		"/problems":              c.problems,
+		"/runbook":               c.runbook,
+		"/kits":                  c.kits,
+		"/kits/{ref}":            c.kit,
+		"/subscribers":           c.subscribers,
+		"/subscribers/export":    c.exportSubscribers,
+		"/subscribers/{id}":      c.subscriber,
+		"/subscribers/{id}/data": c.subscriberData,
+		"/deliveries":            c.deliveries,
+		"/deliveries/{id}":       c.delivery,
+		"/deliveries/{id}/body":  c.deliveryBody,
+		"/notifications":         c.notifications,
+		"/service":               c.service,
+		"/service/audit":         c.audit,
+	} {
+		mux.Handle("GET "+path, c.private(show))
+	}
+
+	for path, describe := range map[string]func(*visit) (form, error){
+		"/problems/resolve":            c.resolveForm,
+		"/kits/retry":                  c.retryAllForm,
+		"/kits/import":                 c.importKitsForm,
+		"/kits/{ref}/retry":            c.onKit(c.retryForm),
+		"/kits/{ref}/link":             c.onKit(c.linkForm),
+		"/kits/{ref}/resend":           c.onKit(c.resendForm),
+		"/kits/{ref}/cancel":           c.onKit(c.cancelForm),
+		"/kits/{ref}/address":          c.onKit(c.addressForm),
+		"/kits/{ref}/assign":           c.onKit(c.assignForm),
+		"/kits/{ref}/replace":          c.onKit(c.replaceForm),
+		"/kits/{ref}/extra":            c.onKit(c.extraForm),
+		"/subscribers/new":             c.addSubscriberForm,
+		"/subscribers/import":          c.importSubscribersForm,
+		"/subscribers/{id}/edit":       c.editSubscriberForm,
+		"/subscribers/{id}/next-panel": c.nextPanelForm,
+		"/subscribers/{id}/erase":      c.eraseForm,
+		"/deliveries/{id}/replay":      c.replayForm,
+		"/notifications/{id}/resend":   c.resendNotificationForm,
+		"/notifications/{id}/drop":     c.dropNotificationForm,
+		"/service/repair":              c.repairForm,
+		"/service/pause":               c.pauseForm,
+		"/service/resume":              c.resumeForm,
+	} {
+		handler := c.private(c.action(describe))
+		mux.Handle("GET "+path, handler)
+		mux.Handle("POST "+path, handler)
+	}
+	return mux
+}
+
+func withHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'")
+		header.Set("Cache-Control", "no-store")
+		header.Set("X-Content-Type-Options", "nosniff")
+		// With no-referrer a browser sends "Origin: null", and our own forms would look foreign.
+		header.Set("Referrer-Policy", "same-origin")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// visit is one request.
+type visit struct {
+	ctx     context.Context
+	writer  http.ResponseWriter
+	request *http.Request
+	session *session // nil before signing in
+}
+
+func (c *console) public(handle func(*visit) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{ctx: r.Context(), writer: w, request: r}
+		if cookie, err := r.Cookie(cookieName(r)); err == nil {
+			v.session = c.gate.find(cookie.Value, time.Now())
+		}
+		if err := handle(v); err != nil {
+			c.renderError(v, err)
+		}
+	})
+}
+
+func (c *console) private(handle func(*visit) error) http.Handler {
+	return c.public(func(v *visit) error {
+		if v.session != nil {
+			return handle(v)
+		}
+		if next := v.request.URL.RequestURI(); next != "/" && next != "/sign-out" {
+			return v.redirect(withQuery("/sign-in", "next", next))
+		}
+		return v.redirect("/sign-in")
+	})
+}
+
+func (v *visit) query(name string) string { return strings.TrimSpace(v.request.URL.Query().Get(name)) }
+
+// typed returns a field of the form that was posted.
+func (v *visit) typed(name string) string { return strings.TrimSpace(v.request.PostForm.Get(name)) }
+
+// id returns the number in the path. Anything else is 0, which names nothing.
+func (v *visit) id() int64 {
+	id, _ := strconv.ParseInt(v.request.PathValue("id"), 10, 64)
+	return id
+}
+
+// cursor is 0, the first page, unless the address names another.
+func (v *visit) cursor() int64 {
+	cursor, _ := strconv.ParseInt(v.query("cursor"), 10, 64)
+	return cursor
+}
+
+func (v *visit) redirect(path string) error {
+	http.Redirect(v.writer, v.request, path, http.StatusSeeOther)
+	return nil
+}
+
+// bePatient lifts the time limits, for work that grows with the file.
+func (v *visit) bePatient() {
+	controller, deadline := http.NewResponseController(v.writer), time.Now().Add(10*time.Minute)
+	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)
+}
+
+// download makes the reply a file to save.
+func (v *visit) download(contentType, name string) {
+	v.writer.Header().Set("Content-Type", contentType)
+	v.writer.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
+}
+
+// pager holds the links under a list. Each is empty if there is no such page.
+type pager struct{ First, Next string }
+
+func (v *visit) pager(next int64) (links pager) {
+	query := v.request.URL.Query()
+	if query.Del("cursor"); v.cursor() != 0 {
+		links.First = v.request.URL.Path + "?" + query.Encode()
+	}
+	if query.Set("cursor", strconv.FormatInt(next, 10)); next != 0 {
+		links.Next = v.request.URL.Path + "?" + query.Encode()
+	}
+	return links
+}
+
+func withQuery(path, name, value string) string {
+	return path + "?" + url.Values{name: {value}}.Encode()
+}
+
+// localPath returns target if it is a page of ours, so that a crafted link can't lead elsewhere.
+func localPath(target, fallback string) string {
+	_, err := url.Parse(target) // refuses the control characters that browsers drop
+	if err != nil || !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") || strings.Contains(target, `\`) {
+		return fallback
+	}
+	return target
+}
+
+func invalid(format string, args ...any) error {
+	return &admin.Error{Code: admin.Invalid, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,111 @@
+package console
+
+import (
+	"bytes"
+	"errors"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+
+	"onekit/server/admin"
+)
+
+var (
+	errNoPage      = &admin.Error{Code: admin.NotFound, Message: "There is no page at this address."}
+	errReadOnly    = &admin.Error{Code: admin.ReadOnly, Message: "This console shows a copy, and can change nothing."}
+	errCrossOrigin = &admin.Error{Code: admin.ReadOnly, Message: "The request came from another site, so nothing was done."}
+)
+
+// parseTemplates gives each page its own copy of the layout and the parts.
+func (c *console) parseTemplates() map[string]*template.Template {
+	shared := template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/shared/*.html"))
+	names, _ := fs.Glob(files, "templates/*.html") // fails only for a bad pattern
+	pages := make(map[string]*template.Template, len(names))
+	for _, name := range names {
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+	}
+	return pages
+}
+
+// layout is what surrounds every page.
+type layout struct {
+	admin.Glance
+	Title    string
+	SignedIn bool
+	Operator string
+	Sections []section
+	Query    string
+	Flash    string
+	Page     any
+}
+
+type section struct {
+	Name, Path, Icon string
+	Current          bool
+}
+
+func sections(currentPath string) []section {
+	all := []section{
+		{Name: "Overview", Path: "/"}, {Name: "Problems", Path: "/problems"}, {Name: "Kits", Path: "/kits"},
+		{Name: "Subscribers", Path: "/subscribers"}, {Name: "Deliveries", Path: "/deliveries"},
+		{Name: "Notifications", Path: "/notifications"}, {Name: "Service", Path: "/service"}, {Name: "Runbook", Path: "/runbook"},
+	}
+	for i, s := range all {
+		all[i].Icon, all[i].Current = strings.ToLower(s.Name), currentPath == s.Path || strings.HasPrefix(currentPath, s.Path+"/")
+	}
+	return all
+}
+
+func (c *console) render(v *visit, name, title string, page any) error {
+	return c.renderAs(v, http.StatusOK, name, title, page)
+}
+
+func (c *console) renderAs(v *visit, status int, name, title string, page any) (err error) {
+	around := layout{Title: title, Page: page}
+	if v.session != nil {
+		around.SignedIn, around.Operator, around.Sections, around.Query = true, v.session.name, sections(v.request.URL.Path), v.query("q")
+		if around.Glance, err = c.admin.Glance(v.ctx); err != nil {
+			return err
+		}
+		if flash := v.session.flash.Swap(nil); flash != nil {
+			around.Flash = *flash
+		}
+	}
+	// Buffered, so that a failure is a whole error page and not half of this one.
+	var body bytes.Buffer
+	if err := c.templates[name].ExecuteTemplate(&body, "layout", around); err != nil {
+		return err
+	}
+	v.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.writer.WriteHeader(status)
+	_, _ = body.WriteTo(v.writer) // the client has gone
+	return nil
+}
+
+type errorPage struct{ Title, Message string }
+
+// explainError is the one place where an error becomes a status and words for a person.
+func (c *console) explainError(v *visit, err error) (status int, message string) {
+	if known, ok := errors.AsType[*admin.Error](err); ok {
+		return known.HTTPStatus(), known.Message
+	}
+	c.logFailure(v, err)
+	return http.StatusInternalServerError, "Something failed in onekit. Its log says why."
+}
+
+// logFailure names the page by its pattern, since an address may hold a name or an email.
+func (c *console) logFailure(v *visit, err error) {
+	if v.ctx.Err() == nil {
+		c.log.Error("a console page failed", "page", v.request.Pattern, "error", err)
+	}
+}
+
+func (c *console) renderError(v *visit, err error) {
+	status, message := c.explainError(v, err)
+	page := errorPage{http.StatusText(status), message}
+	if c.renderAs(v, status, "error", page.Title, page) != nil {
+		http.Error(v.writer, message, status)
+	}
+}

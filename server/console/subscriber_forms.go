@@ -1,0 +1,126 @@
+package console
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"onekit/internal/sheet"
+	"onekit/server/admin"
+)
+
+// shownPrefix marks a hidden field that remembers what another held when the form was first shown.
+const shownPrefix = "shown_"
+
+func (c *console) subscriberFields(s admin.Subscriber) []field {
+	sexes := []option{{"", "Not known"}, {"female", "Female"}, {"male", "Male"}}
+	return []field{
+		{Kind: textField, Name: "first_name", Label: "First name", Value: s.FirstName, Half: true},
+		{Kind: textField, Name: "last_name", Label: "Last name", Value: s.LastName, Half: true},
+		{Kind: emailField, Name: "email", Label: "Email", Value: s.Email, Half: true},
+		{Kind: textField, Name: "phone", Label: "Phone", Value: s.Phone, Half: true},
+		{Kind: dateField, Name: "date_of_birth", Label: "Date of birth", Value: s.DateOfBirth, Half: true},
+		{Kind: selectField, Name: "sex", Label: "Sex", Value: s.Sex, Options: sexes, Half: true},
+		{Kind: textField, Name: "rotation", Label: "Rotation", Value: strings.Join(s.RotationOrder, " | "),
+			Hint: "The panels in order, such as " + strings.Join(c.admin.Catalog.Panels(), " | ")},
+		{Kind: textField, Name: "subscription", Label: "Recharge subscription id", Value: s.SubscriptionID, Half: true, Hint: "Learnt from their next charge if empty."},
+		{Kind: textField, Name: "patient", Label: "Tasso patient id", Value: s.PatientID, Half: true, Hint: "Found or created with their first kit if empty."},
+	}
+}
+
+// typedChange holds only what the person changed, so that a page left open can't undo what happened meanwhile.
+func typedChange(v *visit) admin.SubscriberChange {
+	changed := func(name string) *string {
+		if text := v.typed(name); text != v.typed(shownPrefix+name) {
+			return &text
+		}
+		return nil
+	}
+	change := admin.SubscriberChange{
+		FirstName: changed("first_name"), LastName: changed("last_name"), Email: changed("email"), Phone: changed("phone"),
+		DateOfBirth: changed("date_of_birth"), Sex: changed("sex"), SubscriptionID: changed("subscription"), PatientID: changed("patient"),
+	}
+	if text := changed("rotation"); text != nil {
+		change.RotationOrder = append([]string{}, admin.SplitPanels(*text)...)
+	}
+	return change
+}
+
+func (c *console) editSubscriberForm(v *visit) (form, error) {
+	s, err := c.admin.Subscriber(v.ctx, v.id())
+	fields := c.subscriberFields(s)
+	for _, f := range fields {
+		fields = append(fields, field{Kind: hiddenField, Name: shownPrefix + f.Name, Value: f.Value})
+	}
+	return form{
+		Title: "Edit the subscriber", Submit: "Save", Fields: fields, Back: backTo(s),
+		Intro: "Saving lets their held kits try again. A new rotation keeps the next panel, if that panel is still in it.",
+		run: func(by admin.Operator) (admin.Result, error) {
+			return c.admin.SetSubscriber(v.ctx, by, s.ID, typedChange(v))
+		},
+	}, err
+}
+
+func backTo(s admin.Subscriber) link { return link{Text: s.Name(), Path: subscriberPath(s.ID)} }
+
+func (c *console) addSubscriberForm(v *visit) (form, error) {
+	// A buyer whose kit is held has told the shop who they are.
+	var buyer admin.Subscriber
+	if id, err := sheet.ParseID(v.query("customer")); err == nil {
+		if known, _ := c.admin.SubscriberDetail(v.ctx, id); len(known.Contacts) > 0 {
+			contact := known.Contacts[0]
+			buyer = admin.Subscriber{FirstName: contact.FirstName, LastName: contact.LastName, Email: contact.Email}
+		}
+	}
+	var id int64
+	return form{
+		Title: "Add a subscriber", Submit: "Add the subscriber", Back: link{Text: "Subscribers", Path: "/subscribers"},
+		Intro: "Any kit that is held for them is released. Leave the rotation empty for someone who buys single kits.",
+		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: v.query("customer"), Required: true}},
+			c.subscriberFields(buyer)...),
+		run: func(by admin.Operator) (_ admin.Result, err error) {
+			if id, err = sheet.ParseID(v.typed("customer")); err != nil {
+				return admin.Result{}, invalid("Shopify customer id: %v", err)
+			}
+			// A mistyped id must not write over someone else. A second click has the same details, and passes.
+			if other, err := c.admin.Subscriber(v.ctx, id); err == nil &&
+				(!strings.EqualFold(other.Email, v.typed("email")) || !strings.EqualFold(other.LastName, v.typed("last_name"))) {
+				return admin.Result{}, &admin.Error{Code: admin.Conflict, Message: fmt.Sprintf("customer %d is already a subscriber: %s", id, other.Name())}
+			}
+			return c.admin.SetSubscriber(v.ctx, by, id, typedChange(v))
+		},
+		after: func() string { return subscriberPath(id) },
+	}, nil
+}
+
+func (c *console) nextPanelForm(v *visit) (form, error) {
+	s, err := c.admin.Subscriber(v.ctx, v.id())
+	panel := field{Kind: radioField, Name: "panel", Label: "Next panel", Value: s.NextPanel, Required: true}
+	for _, id := range s.RotationOrder {
+		panel.Options = append(panel.Options, option{id, id})
+	}
+	return form{
+		Title: "Set the next panel", Submit: "Set the next panel", Fields: []field{panel}, Back: backTo(s),
+		Intro: "Their next charge ships this panel, and the rotation goes on from there. onekit changes the subscription in Recharge to match.",
+		run: func(by admin.Operator) (admin.Result, error) {
+			return c.admin.SetNextPanel(v.ctx, by, s.ID, v.typed("panel"))
+		},
+	}, err
+}
+
+func (c *console) eraseForm(v *visit) (form, error) {
+	detail, err := c.admin.SubscriberDetail(v.ctx, v.id())
+	id := strconv.FormatInt(detail.ID, 10)
+	return form{
+		Title: "Erase this person", Submit: "Erase for good", Danger: true, Back: backTo(detail.Subscriber),
+		Intro: "Their name, contact details, addresses and rotation are removed from onekit, and their unsent kits are stopped. " +
+			"This can't be undone. Earlier backups, and the vendors, keep their own copies.",
+		Fields: []field{{Kind: textField, Name: "confirm", Label: "Type their customer id, " + id + ", to confirm", Required: true}},
+		run: func(by admin.Operator) (admin.Result, error) {
+			if v.typed("confirm") != id {
+				return admin.Result{}, invalid("that is not their customer id, so nothing was erased")
+			}
+			return c.admin.EraseSubscriber(v.ctx, by, detail.ID)
+		},
+	}, err
+}
