@@ -1,0 +1,96 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"text/tabwriter"
+	"time"
+
+	"onekit/server"
+	"onekit/server/console"
+)
+
+// tradeEvery is how often the live shop does something. Each is a day in the life of a new kit.
+const tradeEvery = 10 * time.Second
+
+// clock runs at the real pace from some time in the past, and can skip ahead.
+type clock struct{ behind atomic.Int64 }
+
+func (c *clock) now() time.Time { return time.Now().Add(-time.Duration(c.behind.Load())) }
+
+func (c *clock) skipTo(behind time.Duration) { c.behind.Store(int64(behind)) }
+
+// Live gives a simulated shop months of history, and keeps it trading until ctx ends.
+func Live(ctx context.Context, out io.Writer) error {
+	fmt.Fprintf(out, "Playing %d days of a simulated shop's trade through onekit...\n", historyDays)
+	var past clock
+	past.skipTo(historyDays * day)
+	adjust := func(config *server.Config) {
+		config.AdminToken, config.PollEvery = rand.Text(), 2*time.Second
+		config.Backups = server.BackupConfig{Every: day, Keep: 1}
+	}
+	err := withStage(ctx, past.now, adjust, func(s *stage) error {
+		t := newTrader(s, &past)
+		if err := t.makeHistory(ctx); err != nil {
+			return err
+		}
+		return s.whileServing(ctx, func(ctx context.Context) error {
+			if err := s.introduce(out); err != nil {
+				return err
+			}
+			return t.keepTrading(ctx, out)
+		})
+	})
+	if ctx.Err() != nil {
+		return nil // Ctrl-C is how it ends
+	}
+	return err
+}
+
+func (s *stage) introduce(out io.Writer) error {
+	fmt.Fprintf(out, "\nOpen the console (the link signs you in, and is good for 15 minutes):\n\n   %s\n\n", console.SignInURL(s.url, s.config.AdminToken))
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	for _, row := range [][2]string{
+		{"Console, API and webhooks", s.url},
+		{"Admin token", s.config.AdminToken},
+		{"Database", s.config.DB},
+		{"Shopify simulator", s.shop.ShopifyURL},
+		{"Recharge simulator", s.shop.RechargeURL},
+		{"Tasso simulator", s.shop.TassoURL},
+		{"Shopify's signing secret", s.config.ShopifySecrets[0]},
+		{"Recharge's signing secret", s.config.RechargeSecrets[0]},
+		{"Joy's signing secret", s.config.JoySecrets[0]},
+	} {
+		fmt.Fprintf(table, "\t%s\t%s\n", row[0], row[1])
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(out, "\nIn another terminal, try: onekit status --db %s\nThe shop keeps trading. Ctrl-C stops it and removes the database.\n\n", s.config.DB)
+	return err
+}
+
+func (t *trader) keepTrading(ctx context.Context, out io.Writer) error {
+	t.liveSince = t.clock.now()
+	tick := time.NewTicker(tradeEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
+		}
+		t.moveKits()
+		sale, err := t.nextSale(ctx)
+		if err == nil {
+			err = t.post(ctx, sale.Webhooks...)
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s  order %s paid for %s\n", sale.PaidAt.Format(time.TimeOnly), sale.OrderName, sale.SKU)
+	}
+}
