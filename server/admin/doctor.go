@@ -47,6 +47,7 @@ type Doctor struct {
 	ShopifySecrets []string
 	BackupEvery    time.Duration
 	BackupsLeave   bool // a command carries them off the machine
+	NoTracking     bool
 
 	checks []Check
 }
@@ -186,8 +187,8 @@ func (d *Doctor) shopify(ctx context.Context, client *shopify.Client) {
 	if !ok {
 		return
 	}
-	if !slices.Contains(granted, shopify.FulfilScope) {
-		d.add("Shopify tracking", Failed, "the credentials lack "+shopify.FulfilScope, "Give the app that scope.")
+	if !d.NoTracking && !slices.Contains(granted, shopify.FulfilScope) {
+		d.add("Shopify tracking", Failed, "the credentials lack "+shopify.FulfilScope, "Give the app that scope, or set SHOPIFY_SEND_TRACKING=false.")
 	}
 	for _, err := range client.Orders(ctx, time.Now().Add(-time.Hour)) {
 		d.failed("Shopify orders", err, "Switch on protected customer data, level 1, for the app in Shopify's Dev Dashboard.")
