@@ -25,6 +25,12 @@ type metrics struct {
 
 func newMetrics() *metrics {
 	set := vm.NewSet()
+	// A counter that appears with its first failure has no increase for a rule to see.
+	for _, vendor := range []string{"tasso", "recharge", "shopify"} {
+		for _, outcome := range []remote.Outcome{remote.OK, remote.Refused, remote.TryAgain, remote.Unknown} {
+			set.NewCounter(vendorCalls(vendor, outcome))
+		}
+	}
 	return &metrics{set, set.NewPrometheusHistogramExt("onekit_payment_to_order_seconds", []float64{1, 5, 15, 60, 300, 900, 1800, 3600, 4 * 3600, 24 * 3600})}
 }
 
@@ -33,7 +39,11 @@ func (m *metrics) kitOrdered(sincePayment time.Duration) {
 }
 
 func (m *metrics) vendorCall(vendor string, outcome remote.Outcome) {
-	m.set.GetOrCreateCounter(fmt.Sprintf("onekit_vendor_calls_total{vendor=%q,outcome=%q}", vendor, outcome)).Inc()
+	m.set.GetOrCreateCounter(vendorCalls(vendor, outcome)).Inc()
+}
+
+func vendorCalls(vendor string, outcome remote.Outcome) string {
+	return fmt.Sprintf("onekit_vendor_calls_total{vendor=%q,outcome=%q}", vendor, outcome)
 }
 
 // webhookMetrics are one sender's, made ahead so that intake formats no names.
