@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // BackupOptions say how to make a copy.
@@ -24,6 +23,9 @@ type BackupOptions struct {
 func Backup(ctx context.Context, source, target string, options BackupOptions) error {
 	if exists(target) && (sameFile(source, target) || !isBackup(ctx, target)) {
 		return fmt.Errorf("%s exists and is not an earlier backup; choose another name", target)
+	}
+	if _, err := markOfFile(ctx, source, Copied); err != nil {
+		return fmt.Errorf("reading %s: %w", source, err)
 	}
 	draft, err := draftCopy(ctx, source, target, options)
 	if err != nil {
@@ -48,7 +50,7 @@ func Restore(ctx context.Context, backup, path string, now Time) (kept string, e
 	} else if redacted {
 		return "", fmt.Errorf("%s is redacted: it has no addresses to ship to", backup)
 	}
-	path = strings.TrimSuffix(lockPath(path), ".lock") // replace the file, not a link to it
+	path = resolve(path) // replace the file, not a link to it
 	draft, err := draftCopy(ctx, backup, path, BackupOptions{Now: now})
 	if err != nil {
 		return "", err
@@ -62,7 +64,7 @@ func Restore(ctx context.Context, backup, path string, now Time) (kept string, e
 		kept = aside
 	}
 	// SQLite would replay the old log into the new file.
-	for _, suffix := range []string{"-wal", "-shm"} {
+	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
 		if err := os.Rename(path+suffix, aside+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return kept, errors.Join(err, os.Remove(draft))
 		}
@@ -181,7 +183,7 @@ func sameFile(a, b string) bool {
 
 func isBackup(ctx context.Context, path string) bool {
 	copied, err := markOfFile(ctx, path, Copied)
-	return err == nil && copied && !exists(lockPath(path))
+	return err == nil && copied && !inUse(path)
 }
 
 // markOfFile reports whether a onekit file, of this schema version or an older one, has the mark.

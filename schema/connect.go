@@ -58,18 +58,24 @@ func connect(connector func(string) (driver.Connector, error), dsn string) (*sql
 	return sql.OpenDB(made), nil
 }
 
+const readerParameters = "mode=ro&_pragma=cache_size(-1024)"
+
+// connectReadOnly is for a process that has no writer on the file.
 func connectReadOnly(connector func(string) (driver.Connector, error), path string) (*sql.DB, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("there is no such file; name it with --db or ONEKIT_DB")
 	}
-	parameters := "mode=ro&_pragma=cache_size(-1024)"
+	parameters := readerParameters
 	// With neither a log nor a lock beside it, this is a copy that nobody writes to.
 	// Saying so lets it be read in a read-only folder, and leaves no side files.
-	if !exists(path+"-wal") && !exists(lockPath(path)) {
+	if !inUse(path) {
 		parameters += "&immutable=1"
 	}
 	return connect(connector, dsn(path, parameters))
 }
+
+// inUse reports whether the file has been served, or has a writer's log beside it.
+func inUse(path string) bool { return exists(lockPath(path)) || exists(resolve(path)+"-wal") }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

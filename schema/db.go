@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -87,6 +88,9 @@ func (db *DB) openWriter(ctx context.Context, options Options, migrations fs.FS)
 	if err := db.migrate(ctx, migrations); err != nil {
 		return err
 	}
+	if err := keepPrivate(db.path); err != nil {
+		return err
+	}
 	conn, err := db.writePool.Conn(ctx)
 	if err != nil {
 		return err
@@ -99,7 +103,12 @@ func (db *DB) openWriter(ctx context.Context, options Options, migrations fs.FS)
 }
 
 func (db *DB) openReaders(ctx context.Context, options Options, migrations fs.FS) (err error) {
-	if db.readPool, err = connectReadOnly(options.Connector, db.path); err != nil {
+	if db.writer == nil {
+		db.readPool, err = connectReadOnly(options.Connector, db.path)
+	} else {
+		db.readPool, err = connect(options.Connector, dsn(db.path, readerParameters))
+	}
+	if err != nil {
 		return err
 	}
 	db.readPool.SetMaxOpenConns(readers)
@@ -138,8 +147,17 @@ func (db *DB) Path() string { return db.path }
 // ReadOnly reports whether writes are refused.
 func (db *DB) ReadOnly() bool { return db.writer == nil }
 
-// Failing reports whether the last commit failed, as it does on a full disk.
+// Failing reports whether the disk has refused a write, and no WriteFirst has found room since.
 func (db *DB) Failing() bool { return db.writer.failing.Load() }
+
+// probe writes and removes more than an ordinary webhook takes. Any other write
+// proves nothing, since a full disk may still have room for a small one.
+func probe(tx *Tx) error {
+	const filler Mark = "filler"
+	filler.Set(tx, tx.Now, strings.Repeat(" ", 64<<10))
+	filler.Clear(tx)
+	return nil
+}
 
 // Now reads the injected clock.
 func (db *DB) Now() Time { return At(db.now()) }
@@ -160,6 +178,9 @@ func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
 
 // WriteFirst is Write for intake: it goes ahead of other work, and wakes no watcher.
 func (db *DB) WriteFirst(ctx context.Context, work func(*Tx) error) error {
+	if db.Failing() && db.writer.submit(ctx, &db.writer.intake, probe) == nil {
+		db.writer.failing.Store(false)
+	}
 	return db.writer.submit(ctx, &db.writer.intake, work)
 }
 
@@ -181,4 +202,15 @@ func createPrivate(path string) error {
 		return err
 	}
 	return file.Close()
+}
+
+// keepPrivate mends the mode of a file that was put in place by hand.
+func keepPrivate(path string) error {
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		// Only the owner may change a mode, and the owner has chosen to share this file.
+		if err := os.Chmod(resolve(path)+suffix, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
 }

@@ -12,11 +12,14 @@ var ErrRunning = errors.New("another onekit is serving this file; stop it first"
 
 // lockPath names a separate file, because SQLite has its own locks on the
 // database. Links are resolved, so that two names for one file share one lock.
-func lockPath(path string) string {
+func lockPath(path string) string { return resolve(path) + ".lock" }
+
+// resolve follows links, as SQLite does before it names the log.
+func resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+		return target
 	}
-	return path + ".lock"
+	return path
 }
 
 func lock(path string) (*flock.Flock, error) {

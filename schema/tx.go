@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // ErrConflict means that a row was not in the state that a change expected.
@@ -22,6 +25,8 @@ type Tx struct {
 	err error
 	// lost is set once SQLite has rolled back more than a savepoint, as it may on a full disk.
 	lost bool
+	// diskRefused is set once a statement has found no room, even if a savepoint contained the failure.
+	diskRefused bool
 }
 
 func newTx(statements *statements, now Time) *Tx {
@@ -81,6 +86,10 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 	}
 	tx.Fail(Safely(func() error { return work(tx) }))
 	failure := tx.err
+	if refusal, ok := errors.AsType[*sqlite.Error](failure); ok {
+		primary := refusal.Code() & 0xff
+		tx.diskRefused = tx.diskRefused || primary == sqlite3.SQLITE_FULL || primary == sqlite3.SQLITE_IOERR
+	}
 	if tx.lost {
 		return failure
 	}

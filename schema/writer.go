@@ -23,7 +23,8 @@ type writer struct {
 	now        func() Time
 	wake       chan struct{}
 	stopped    chan struct{}
-	failing    atomic.Bool // the last commit failed
+	chores     chan func() // work that can't be part of a transaction
+	failing    atomic.Bool // the disk has refused a write
 
 	mu               sync.Mutex
 	intake, ordinary []*job
@@ -44,6 +45,7 @@ func startWriter(conn *sql.Conn, now func() Time) *writer {
 		now:        now,
 		wake:       make(chan struct{}, 1),
 		stopped:    make(chan struct{}),
+		chores:     make(chan func()),
 	}
 	go w.run()
 	return w
@@ -69,15 +71,17 @@ func (w *writer) submit(ctx context.Context, queue *[]*job, work func(*Tx) error
 
 func (w *writer) run() {
 	defer close(w.stopped)
-	quiet := time.NewTimer(quietAfter)
+	quiet, armed := time.NewTimer(quietAfter), true
 	defer quiet.Stop()
 	for {
 		select {
 		case <-quiet.C:
-			if !w.checkpoint() {
+			if armed = !w.checkpoint(0); armed {
 				quiet.Reset(quietAfter)
 			}
 			continue
+		case chore := <-w.chores:
+			chore()
 		case <-w.wake:
 		}
 		w.mu.Lock()
@@ -91,10 +95,14 @@ func (w *writer) run() {
 			}
 		}
 		if closed {
-			w.checkpoint()
+			w.checkpoint(0)
 			return
 		}
-		quiet.Reset(quietAfter)
+		// Only webhooks put the checkpoint off. A frequent job must not keep a plain copy stale for good.
+		if len(intake) > 0 || !armed {
+			quiet.Reset(quietAfter)
+			armed = true
+		}
 	}
 }
 
@@ -107,7 +115,9 @@ func (w *writer) commit(batch []*job) (wrote bool) {
 			waiting.err = tx.Try(waiting.work)
 		}
 	})
-	w.failing.Store(err != nil)
+	if err != nil || tx.diskRefused {
+		w.failing.Store(true)
+	}
 	for _, waiting := range batch {
 		if err != nil {
 			waiting.err = fmt.Errorf("writing to the database: %w", err)
@@ -119,10 +129,10 @@ func (w *writer) commit(batch []*job) (wrote bool) {
 }
 
 // checkpoint empties the log into the main file, so that a plain copy of that
-// file is complete. It does not wait for readers, since intake would wait too.
-func (w *writer) checkpoint() (complete bool) {
+// file is complete. While it waits for readers, intake waits too.
+func (w *writer) checkpoint(patience time.Duration) (complete bool) {
 	ctx := context.Background()
-	_, _ = w.conn.ExecContext(ctx, "PRAGMA busy_timeout = 0")
+	_, _ = w.conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", patience.Milliseconds()))
 	var busy, logged, moved int
 	err := w.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &logged, &moved)
 	_, _ = w.conn.ExecContext(ctx, "PRAGMA busy_timeout = "+busyTimeout)

@@ -86,6 +86,12 @@ CREATE TABLE reversals (
     PRIMARY KEY (order_id, kind, refund_id, line_id)
 ) STRICT, WITHOUT ROWID;
 
+-- Tombstones for what may come again with no customer id: an erased person's
+-- orders, charges and Joy contracts, and deliveries that had not yet been read.
+CREATE TABLE erased_subjects (
+    subject TEXT PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
 ------------------------------------------------------------- subscribers
 
 CREATE TABLE subscribers (
