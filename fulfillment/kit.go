@@ -177,7 +177,8 @@ func (k *Kit) move(tx *schema.Tx, to State, reason Reason, private string) {
 	if to != Waiting {
 		k.DueAt = 0
 	}
-	if reason != AwaitingCharge {
+	// A kit that is held for its charge keeps asking: the webhook may be lost, and a sweep looks back only so far.
+	if reason != AwaitingCharge && reason != NoCharge {
 		k.LookupAt = 0
 	}
 	if from == unclaimed {
