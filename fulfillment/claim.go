@@ -47,6 +47,7 @@ func (s *Service) ClaimForCharge(tx *schema.Tx, charge inbox.Charge) error {
 	if err == nil && len(f.kits) == 0 {
 		journal.Record(tx, journal.Entry{Subject: journal.Order(charge.OrderID), Event: "order.missing",
 			Text: fmt.Sprintf("Shopify never said that it was paid, so charge %d claims the kit", charge.ID)})
+		journal.Close(tx, journal.Order(charge.OrderID), journal.NotOrdered) // an earlier try failed
 		s.review(tx, f, charge.ProcessedAt)
 	}
 	return err

@@ -3,6 +3,8 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"time"
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
@@ -84,7 +86,10 @@ func applySubscription(tx *schema.Tx, d inbox.Delivery, subscription recharge.Su
 	return receipt{ignored: "no rotation follows the subscription"}
 }
 
-// claimForCharges lets each charge whose order never came claim the kit itself.
+// claimAgainAfter is the wait after a charge has failed to claim its kit.
+const claimAgainAfter = 5 * time.Minute
+
+// claimForCharges lets each charge whose order never came claim the kit itself. One that fails blocks no other.
 func (s *Server) claimForCharges(ctx context.Context) (more bool, err error) {
 	waiting, err := inbox.ChargesDoneWaiting(s.db.Read(ctx), s.db.Now())
 	if len(waiting) == 0 {
@@ -92,8 +97,14 @@ func (s *Server) claimForCharges(ctx context.Context) (more bool, err error) {
 	}
 	return true, s.db.Write(ctx, func(tx *schema.Tx) error {
 		for _, charge := range waiting {
-			inbox.StopWaiting(tx, charge.ID)
-			tx.Fail(s.kits.ClaimForCharge(tx, charge))
+			var retryAt schema.Time
+			if err := tx.Try(func(tx *schema.Tx) error { return s.kits.ClaimForCharge(tx, charge) }); err != nil {
+				retryAt = tx.Now.Add(claimAgainAfter)
+				s.logFailure("claiming a kit for a charge failed", err, "charge_id", charge.ID)
+				journal.Open(tx, journal.Problem{Kind: journal.NotOrdered, Subject: journal.Order(charge.OrderID),
+					Cause: fmt.Sprintf("charge %d paid for a kit that could not be claimed", charge.ID), Private: err.Error()})
+			}
+			inbox.SetClaimAt(tx, charge.ID, retryAt)
 		}
 		return nil
 	})

@@ -67,7 +67,7 @@ func ChargesDoneWaiting(r schema.Reader, now schema.Time) ([]Charge, error) {
 	return schema.All(r, (*Charge).fields, selectCharge+"WHERE claim_at <= ? ORDER BY claim_at LIMIT 100", now)
 }
 
-// StopWaiting records that a charge no longer waits for its order.
-func StopWaiting(tx *schema.Tx, chargeID int64) {
-	tx.Exec("UPDATE charges SET claim_at = NULL WHERE id = ?", chargeID)
+// SetClaimAt says until when a charge waits for its order. Zero ends the wait.
+func SetClaimAt(tx *schema.Tx, chargeID int64, at schema.Time) {
+	tx.Exec("UPDATE charges SET claim_at = ? WHERE id = ?", at, chargeID)
 }
