@@ -41,7 +41,22 @@ func (s *Server) readJoy(d inbox.Delivery, body []byte) (message, error) {
 	order.UpdatedAt, order.Contract = 0, event.ContractID
 	order.Cycle = sql.Null[int64]{V: event.Cycle.Value, Valid: event.Cycle.Present}
 	event.Order.UpdatedAt = cmp.Or(event.Order.UpdatedAt, event.At)
-	return message{apply: func(tx *schema.Tx) (receipt, error) { return s.applyOrder(tx, d, event.Order, order) }}, nil
+	return message{apply: func(tx *schema.Tx) (receipt, error) {
+		noteContract(tx, order)
+		return s.applyOrder(tx, d, event.Order, order)
+	}}, nil
+}
+
+// noteContract puts Joy's contract and cycle into the order's history, once.
+func noteContract(tx *schema.Tx, order inbox.Order) {
+	if stored, _ := inbox.GetOrder(tx.Reader, order.ID); order.Contract == "" || stored != nil && stored.Contract != "" {
+		return
+	}
+	text := "billed by Joy under contract " + order.Contract
+	if order.Cycle.Valid {
+		text += fmt.Sprintf(", cycle %d", order.Cycle.V)
+	}
+	journal.Record(tx, journal.Entry{Subject: journal.Order(order.ID), Event: "joy.contract", Text: text})
 }
 
 func noteJoyEvent(tx *schema.Tx, d inbox.Delivery, event joy.Event) receipt {
