@@ -51,7 +51,9 @@ func (s *Service) Apply(tx *schema.Tx, charge Paid) {
 				"subscription %d of subscriber %d was charged for something that is not a panel", r.SubscriptionID, r.SubscriberID)})
 		}
 	case charge.TakenBack:
-		p.settle(tx, TakenBack)
+		if p.settle(tx, TakenBack); r != nil {
+			r.countTakenBack(tx)
+		}
 	case ambiguous:
 		p.settle(tx, AmbiguousEmail)
 		journal.Open(tx, journal.Problem{Kind: journal.AmbiguousEmail, Subject: p.subject(),
@@ -133,6 +135,9 @@ func (r *Rotation) take(tx *schema.Tx, p *Processed) {
 	r.RenewsOn = "" // until the swap's reply names the next one
 	r.wantSwap(tx)
 	r.save(tx, read)
+	if p.Outcome == WrongPanel || len(later) > 0 {
+		r.countTakenBack(tx)
+	}
 }
 
 // step moves the rotation in memory, and records what the charge did if that is news.
@@ -170,14 +175,18 @@ func (r *Rotation) applyParked(tx *schema.Tx, outcome Outcome, email string) {
 	parked, _ := schema.All(tx.Reader, (*Processed).fields, selectProcessed+`WHERE outcome = ?3 AND (customer_id = ?1
 		OR email_key = ?2 AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = customer_id))
 		ORDER BY processed_at DESC, charge_id DESC`, r.SubscriberID, subscriber.Key(email), string(outcome))
+	applied := false
 	for i := range parked {
 		p := &parked[i]
 		p.CustomerID, p.emailKey = r.SubscriberID, ""
-		if i > 0 {
+		switch {
+		case applied:
 			p.settle(tx, Superseded)
-			continue
+		case takenBackSince(tx, p.ChargeID):
+			p.settle(tx, TakenBack)
+		default:
+			p.anchor, applied = true, true
+			r.take(tx, p)
 		}
-		p.anchor = true
-		r.take(tx, p)
 	}
 }
