@@ -52,7 +52,7 @@ func (t *Table) Dates(name string) (parse func(string) (string, error), err erro
 	return func(text string) (string, error) {
 		date := readDate(text)
 		switch {
-		case trim(text) == "", refused != nil && date != reading{}:
+		case trim(text) == "", date.shortYear, refused != nil && date.dayFirst != date.monthFirst:
 			return "", nil
 		case dayFirst != nil && date.dayFirst != "":
 			return date.dayFirst, nil

@@ -35,6 +35,8 @@ type Column struct {
 type Table struct {
 	Rows  []Row
 	names []string // of the wanted columns that the file has
+	// unrounded marks the columns that hold a number with more digits than a spreadsheet keeps.
+	unrounded map[string]bool
 }
 
 // Has reports whether the file has a column.
@@ -54,9 +56,14 @@ type Row struct {
 // only marks it as text. It is empty if the file has no such column.
 func (r Row) Get(name string) string { return unmark(r.cell(name)) }
 
-// ID is [ParseID] for a cell. It sees the apostrophe that Get drops, which
-// shows that a long id ending in zeros was not rounded.
-func (r Row) ID(name string) (int64, error) { return ParseID(r.cell(name)) }
+// ID is [ParseID] for a cell. A long id that ends in zeros is taken if it has
+// the apostrophe that Get drops, or if another in its column has kept all of its digits.
+func (r Row) ID(name string) (int64, error) {
+	if r.table.unrounded[name] {
+		return ParseTypedID(r.cell(name))
+	}
+	return ParseID(r.cell(name))
+}
 
 func (r Row) cell(name string) string {
 	if i := slices.Index(r.table.names, name); i >= 0 {
@@ -78,7 +85,7 @@ func Read(r io.Reader, columns []Column) (*Table, error) {
 		return nil, err
 	}
 
-	table := &Table{names: head.names}
+	table := &Table{names: head.names, unrounded: make(map[string]bool)}
 	records := newReader(text[head.end:], head.separator)
 	records.ReuseRecord = true
 	linesAbove := strings.Count(text[:head.end], "\n")
@@ -110,6 +117,11 @@ func Read(r io.Reader, columns []Column) (*Table, error) {
 			table.Rows = append(table.Rows, row)
 		}
 		faults.Add(row.Line, err)
+		for i, cell := range row.cells {
+			if allDigits(cell) && len(strings.TrimLeft(cell, "0")) > spreadsheetDigits && !looksRounded(cell) {
+				table.unrounded[head.names[i]] = true
+			}
+		}
 	}
 	return table, faults.Err()
 }
