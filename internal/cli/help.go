@@ -19,7 +19,9 @@ func shareExamples(parser *kong.Kong) error {
 		for _, child := range parent.Children {
 			var own []string
 			for line := range strings.Lines(parent.Detail) {
-				if line = strings.TrimSpace(line); strings.HasPrefix(line+" ", "onekit "+parent.Name+" "+child.Name+" ") {
+				line = strings.TrimSpace(line)
+				rest, ours := strings.CutPrefix(line+" ", "onekit "+parent.Name+" ")
+				if ours && (strings.HasPrefix(rest, child.Name+" ") || child == parent.DefaultCmd && (rest == "" || rest[0] == '-')) {
 					own = append(own, line)
 				}
 			}

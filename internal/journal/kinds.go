@@ -95,8 +95,8 @@ var kindTexts = []kindText{
 	{SecondSubscription, "Two panel subscriptions", "Cancel one in Recharge. To follow the new one, run `onekit subscribers set {} --subscription ID`; to keep the old one, resolve this problem."},
 	{NoPanelLine, "The subscription holds no panel", "Put the subscription back on a panel in Recharge, or add its variant to the catalog, then resolve this problem."},
 	{UnknownVariant, "A variant outside the catalog", "Add the variant to the catalog and restart, or run `onekit subscribers set-next {} PANEL` to put the subscription back on a panel."},
-	{AmbiguousEmail, "Several subscribers share an email", "Correct the wrong subscriber's email with `onekit subscribers set`, move the right one with `onekit subscribers set-next`, then resolve this problem."},
-	{DeliveryFailing, "A delivery keeps failing", "onekit keeps trying. See it with `onekit deliveries show {}`, and replay it once the cause is fixed."},
+	{AmbiguousEmail, "Several subscribers share an email", "Correct the wrong subscriber's email with `onekit subscribers set`, give the right one their --subscription, move them with `onekit subscribers set-next`, then resolve this problem."},
+	{DeliveryFailing, "A delivery keeps failing", "onekit keeps trying. See it with `onekit deliveries show {}`, and run `onekit deliveries replay {}` once the cause is fixed."},
 	{DeliveryUnreadable, "A signed delivery is unreadable", "See it with `onekit deliveries show {}`. Replay it after an upgrade, or resolve this problem."},
 	{ListingRefused, "Tasso refuses to list orders", "Ask Tasso to allow GET /orders. Until then, unconfirmed kits need a person and a restore is not guarded."},
 	{JobFailing, "A background job is failing", "Read the service's log and run `onekit doctor`. The job keeps trying."},
@@ -105,7 +105,7 @@ var kindTexts = []kindText{
 	{BackupStale, "The last backup is old", "Take one by hand with `onekit backup FILE`, and read the service's log. This closes when a scheduled backup succeeds."},
 	{NotificationFailing, "Notifications are not getting through", "Check the receiver and its settings. Everything is kept, and sent in order once it is back. `onekit notifications list --unsent` shows what waits, and why."},
 	{DataRequest, "A customer asked for their data", "Send them the output of `onekit subscribers show {} --json`, then resolve this problem."},
-	{ShopRedact, "Shopify asks to erase the shop", "If the shop has left for good, run `onekit backup --redact FILE`, stop onekit, and delete the database and its backups."},
+	{ShopRedact, "Shopify asks to erase the shop", "If the shop has left for good, run `onekit backup --redact FILE`, stop onekit, and delete the database and its backups. If not, resolve this problem."},
 }
 
 // Kinds returns every kind, the most urgent first.
