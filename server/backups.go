@@ -48,38 +48,55 @@ func (s *Server) backupAge(ctx context.Context) (time.Duration, error) {
 	return s.db.Now().Sub(last), err
 }
 
-// backUp takes a backup if one is due.
+// localBackup names the newest scheduled backup. It becomes schema.LastBackup once it has been carried off.
+const localBackup schema.Mark = "local_backup"
+
+// backUp takes a backup if one is due, and carries it off.
 func (s *Server) backUp(ctx context.Context) error {
 	if age, err := s.backupAge(ctx); s.config.Backups.Every == 0 || age < s.config.Backups.Every || err != nil {
 		return err
 	}
-	began := s.db.Now()
-	path, failure := s.takeBackup(ctx, began)
+	takenAt, path, failure := s.freshBackup(ctx)
+	if failure == nil {
+		failure = carryOff(ctx, s.config.Backups.Command, path)
+	}
+	if failure != nil && ctx.Err() == nil {
+		s.log.Error("the backup failed", "error", failure)
+	}
 	return s.db.Write(ctx, func(tx *schema.Tx) error {
 		if failure != nil {
-			s.log.Error("the backup failed", "error", failure)
 			journal.Open(tx, journal.Problem{Kind: journal.BackupFailed, Subject: backupSubject, Cause: "the scheduled backup failed", Private: failure.Error()})
 			return nil
 		}
-		schema.LastBackup.Set(tx, began, path)
+		schema.LastBackup.Set(tx, takenAt, path)
 		journal.Close(tx, backupSubject, journal.BackupFailed, journal.BackupStale)
 		return nil
 	})
 }
 
-func (s *Server) takeBackup(ctx context.Context, now schema.Time) (path string, err error) {
-	config := s.config.Backups
+// freshBackup takes a backup unless a recent one only waits to be carried off,
+// so that the retries of a failing command don't push the older backups out.
+func (s *Server) freshBackup(ctx context.Context) (takenAt schema.Time, path string, err error) {
+	config, now := s.config.Backups, s.db.Now()
+	if takenAt, err = localBackup.At(s.db.Read(ctx)); err != nil {
+		return 0, "", err
+	}
+	if now.Sub(takenAt) < config.Every {
+		path, err = localBackup.Note(s.db.Read(ctx))
+		return takenAt, path, err
+	}
 	dir := cmp.Or(config.Dir, filepath.Join(filepath.Dir(s.config.DB), "backups"))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	// The name is that of the period, so that tries within one replace each other and don't push good backups out.
 	prefix := strings.TrimSuffix(filepath.Base(s.config.DB), ".db") + "-"
-	path = filepath.Join(dir, prefix+now.Time().Truncate(config.Every).Format(backupTime)+".db")
-	if err := schema.Backup(ctx, s.config.DB, path, schema.BackupOptions{Now: now}); err != nil {
-		return "", err
+	path = filepath.Join(dir, prefix+now.Time().Format(backupTime)+".db")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return 0, "", err
 	}
-	return path, errors.Join(pruneBackups(dir, prefix, config.Keep), carryOff(ctx, config.Command, path))
+	// Pruning follows a failure too, since the drafts that a crash left may be what fills the disk.
+	err = schema.Backup(ctx, s.config.DB, path, schema.BackupOptions{Now: now})
+	if err = errors.Join(err, pruneBackups(dir, prefix, config.Keep)); err != nil {
+		return 0, "", err
+	}
+	return now, path, s.db.Write(ctx, func(tx *schema.Tx) error { localBackup.Set(tx, now, path); return nil })
 }
 
 const backupTime = "20060102T150405Z"

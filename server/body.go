@@ -17,10 +17,10 @@ import (
 // hold one. An ordinary body needs only a small buffer and never waits. Larger
 // ones share a budget, in two classes, so that the largest can't crowd out the rest.
 const (
-	ordinaryBody = 16 << 10
-	mediumBody   = 1 << 20
+	ordinaryBody = 32 << 10
+	mediumBody   = 256 << 10
 	mediumBudget = 16 << 20
-	largeBudget  = 21 << 20
+	largeBudget  = 2 * inbox.MaxBody
 	budgetWait   = 3 * time.Second
 )
 
@@ -30,15 +30,19 @@ var (
 )
 
 type bodyBudget struct {
-	buffers       sync.Pool
-	medium, large *semaphore.Weighted
+	buffers sync.Pool
+	classes []bodyClass
+}
+
+type bodyClass struct {
+	largest int64
+	room    *semaphore.Weighted
 }
 
 func newBodyBudget() *bodyBudget {
 	return &bodyBudget{
 		buffers: sync.Pool{New: func() any { return new([ordinaryBody]byte) }},
-		medium:  semaphore.NewWeighted(mediumBudget),
-		large:   semaphore.NewWeighted(largeBudget),
+		classes: []bodyClass{{mediumBody, semaphore.NewWeighted(mediumBudget)}, {inbox.MaxBody, semaphore.NewWeighted(largeBudget)}},
 	}
 }
 
@@ -53,24 +57,30 @@ func (b *bodyBudget) read(r *http.Request) (body []byte, release func(), err err
 		return body, release, err
 	}
 
-	size, budget := r.ContentLength, b.medium
-	if size < 0 {
-		size = inbox.MaxBody
-	}
-	if size > mediumBody {
-		budget = b.large
-	}
 	patience, cancel := context.WithTimeout(r.Context(), budgetWait)
 	defer cancel()
-	if budget.Acquire(patience, size) != nil {
-		return nil, release, errNoRoom
+	body = buffer[:]
+	// A body of unknown length moves up a class only when it has outgrown the one below.
+	for _, class := range b.classes {
+		size := r.ContentLength
+		if size < 0 {
+			size = class.largest
+		} else if size > class.largest {
+			continue
+		}
+		if class.room.Acquire(patience, size) != nil {
+			return nil, release, errNoRoom
+		}
+		// One byte of room to spare shows whether the body ends in time.
+		body = append(make([]byte, 0, size+1), body...)
+		release()
+		release = func() { class.room.Release(size) }
+		var ended bool
+		if body, ended, err = fill(r.Body, body); err != nil || ended && int64(len(body)) <= size {
+			return body, release, err
+		}
 	}
-	// One byte of room to spare shows whether the body ends in time.
-	body, ended, err := fill(r.Body, append(make([]byte, 0, size+1), buffer[:]...))
-	if err == nil && (!ended || len(body) > inbox.MaxBody) {
-		err = errTooLarge
-	}
-	return body, func() { b.buffers.Put(buffer); budget.Release(size) }, err
+	return nil, release, errTooLarge
 }
 
 // fill appends to buffer until it is full or the reader has ended. Unlike

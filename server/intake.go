@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -59,7 +60,14 @@ type intake struct {
 	bodies  *bodyBudget
 	arrived chan struct{}
 	storing atomic.Int32
+	// lastStore is when a webhook was last stored, as a schema.Time.
+	lastStore atomic.Int64
+	// complainedAt holds, by sender, when bad signatures last became a problem.
+	complainedAt sync.Map
 }
+
+// complainEvery keeps a stranger's posts, between a sender's good ones, from opening problem after problem.
+const complainEvery = time.Hour
 
 func newIntake(s *Server) *intake {
 	return &intake{server: s, bodies: newBodyBudget(), arrived: make(chan struct{}, 1)}
@@ -96,8 +104,7 @@ func (in *intake) receive(r *http.Request, from sender, counters *webhookMetrics
 	subject := journal.Named("sender", string(from.name))
 	if !from.verify(r.Header, body) {
 		counters.badSignatures.Inc()
-		s.failed(journal.Problem{Kind: journal.BadSignatures, Subject: subject,
-			Cause: fmt.Sprintf("%d posts in a row to /webhooks/%s had no valid signature", badSignaturesAfter, from.name)}, badSignaturesAfter)
+		in.complain(from.name, subject)
 		return http.StatusUnauthorized
 	}
 	s.succeeded(subject, journal.BadSignatures)
@@ -122,11 +129,27 @@ func (in *intake) receive(r *http.Request, from sender, counters *webhookMetrics
 	return http.StatusOK
 }
 
+func (in *intake) complain(from inbox.Sender, subject journal.Subject) {
+	now := in.server.db.Now()
+	if last, ok := in.complainedAt.Load(from); ok && now.Sub(last.(schema.Time)) < complainEvery {
+		return
+	}
+	problem := journal.Problem{Kind: journal.BadSignatures, Subject: subject,
+		Cause: fmt.Sprintf("%d posts in a row to /webhooks/%s had no valid signature", badSignaturesAfter, from)}
+	if in.server.failed(problem, badSignaturesAfter) >= badSignaturesAfter {
+		in.complainedAt.Store(from, now)
+	}
+}
+
 // store ignores whether the sender still waits: a verified webhook is worth keeping either way.
 func (in *intake) store(parcel inbox.Parcel) (repeat bool, err error) {
 	in.storing.Add(1)
 	defer in.storing.Add(-1)
-	err = in.server.db.WriteFirst(context.Background(), func(tx *schema.Tx) error { repeat = inbox.Append(tx, parcel); return nil })
+	err = in.server.db.WriteFirst(context.Background(), func(tx *schema.Tx) error {
+		in.lastStore.Store(int64(tx.Now))
+		repeat = inbox.Append(tx, parcel)
+		return nil
+	})
 	schema.Signal(in.arrived)
 	return repeat, err
 }

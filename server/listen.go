@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/crypto/acme"
 	"golang.org/x/crypto/acme/autocert"
 	"golang.org/x/sync/errgroup"
 )
@@ -21,7 +22,7 @@ const (
 	bodyTimeout   = 10 * time.Second
 	replyTimeout  = time.Minute
 	idleTimeout   = time.Minute
-	maxHeaders    = 32 << 10
+	maxHeaders    = 12 << 10 // net/http allows 4 KiB more
 	drainTimeout  = 15 * time.Second
 )
 
@@ -58,6 +59,7 @@ func (s *Server) Listen() (Listeners, error) {
 	return Listeners{public, private}, nil
 }
 
+// tlsConfig offers no HTTP/2, which would buffer each connection's bodies outside the budget.
 func (s *Server) tlsConfig() (*tls.Config, error) {
 	switch files := s.config.TLS; {
 	case files.Domain != "":
@@ -66,7 +68,7 @@ func (s *Server) tlsConfig() (*tls.Config, error) {
 			HostPolicy: autocert.HostWhitelist(files.Domain),
 			Cache:      autocert.DirCache(filepath.Join(filepath.Dir(s.config.DB), "certificates")),
 		}
-		return manager.TLSConfig(), nil
+		return &tls.Config{GetCertificate: manager.GetCertificate, NextProtos: []string{"http/1.1", acme.ALPNProto}}, nil
 	case files.CertFile != "":
 		// Read for each handshake, so that a renewed certificate needs no restart.
 		load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
@@ -94,7 +96,7 @@ func (s *Server) Run(ctx context.Context, listeners Listeners) error {
 	for _, w := range s.workers() {
 		group.Go(func() error { s.loop(ctx, w); return nil })
 	}
-	group.Go(func() error { return s.schedule(ctx) })
+	group.Go(func() error { return schedule(ctx, s.jobs(), s.RunJob) })
 	s.log.Info("serving", "webhooks", listeners.Public.Addr().String(), "admin", listeners.Admin.Addr().String())
 	return group.Wait()
 }
@@ -108,7 +110,8 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		WriteTimeout:      replyTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaders,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ConnState:         newConnections().track,
+		ErrorLog:          clientErrorLog(log),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
+	"golang.org/x/sync/semaphore"
 )
 
 // worker does what rows say is due. Its pass does a little and reports whether there may be more.
@@ -89,6 +89,7 @@ const (
 	Sweep  JobName = "sweep"
 	Backup JobName = "backup"
 	Upkeep JobName = "upkeep"
+	Scrub  JobName = "scrub"
 )
 
 // job runs at start and then at an interval.
@@ -104,6 +105,7 @@ func (s *Server) jobs() []job {
 		{Sweep, s.config.SweepEvery, s.sweep},
 		{Backup, s.config.Backups.checkEvery(), s.backUp},
 		{Upkeep, time.Hour, s.upkeep},
+		{Scrub, time.Minute, s.scrub},
 	}, s.notifier.jobs()...)
 }
 
@@ -118,18 +120,18 @@ func (s *Server) RunJob(ctx context.Context, name JobName) error {
 }
 
 // schedule runs the periodic jobs until ctx ends, and waits for those that are running.
-func (s *Server) schedule(ctx context.Context) error {
+func schedule(ctx context.Context, jobs []job, run func(context.Context, JobName) error) error {
 	scheduler, err := gocron.NewScheduler()
 	if err != nil {
 		return err
 	}
 	// gocron gives up waiting after 10 s, and the file must not close under a job.
-	var running sync.RWMutex
-	for _, j := range s.jobs() {
+	idle := semaphore.NewWeighted(int64(len(jobs)))
+	for _, j := range jobs {
 		task := func() {
-			if running.TryRLock() {
-				defer running.RUnlock()
-				_ = s.RunJob(ctx, j.name) // it has reported its own failure
+			if idle.TryAcquire(1) {
+				defer idle.Release(1)
+				_ = run(ctx, j.name) // it has reported its own failure
 			}
 		}
 		_, err := scheduler.NewJob(gocron.DurationJob(j.every), gocron.NewTask(task),
@@ -140,7 +142,5 @@ func (s *Server) schedule(ctx context.Context) error {
 	}
 	scheduler.Start()
 	<-ctx.Done()
-	running.Lock()
-	defer running.Unlock()
-	return scheduler.Shutdown()
+	return errors.Join(idle.Acquire(context.WithoutCancel(ctx), int64(len(jobs))), scheduler.Shutdown())
 }

@@ -2,6 +2,8 @@ package inbox
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 
 	"onekit/internal/journal"
 	"onekit/schema"
@@ -21,18 +23,44 @@ func Prune(tx *schema.Tx, before schema.Time, after int64) (next int64) {
 			return 0
 		}
 		if next = d.ID; d.State != Pending {
-			ForgetBody(tx, d.ID)
+			tx.Exec(deleteBody, d.ID)
 		}
 	}
 	return next
 }
 
-// ForgetBody drops one delivery's body.
-func ForgetBody(tx *schema.Tx, id int64) { tx.Exec("DELETE FROM delivery_bodies WHERE id = ?", id) }
+const deleteBody = "DELETE FROM delivery_bodies WHERE id = ?"
+
+// ForgetBody drops the body of a delivery about someone who was erased.
+func ForgetBody(tx *schema.Tx, id int64) {
+	tx.Exec(deleteBody, id)
+	schema.WantScrub(tx)
+}
 
 // OrdersOf returns the ids of a customer's orders.
 func OrdersOf(r schema.Reader, customerID int64) ([]int64, error) {
 	return schema.Column[int64](r, "SELECT id FROM orders WHERE customer_id = ? ORDER BY id", customerID)
+}
+
+// EmailsOf returns the emails on a customer's orders.
+func EmailsOf(r schema.Reader, customerID int64) ([]string, error) {
+	return schema.Column[string](r, "SELECT DISTINCT coalesce(contact ->> 'email', '') FROM orders WHERE customer_id = ?", customerID)
+}
+
+// Unowned returns the orders and charges that name no customer, and whose email is one that matches.
+func Unowned(r schema.Reader, matches func(email string) bool) (subjects []journal.Subject, err error) {
+	type row struct {
+		subject journal.Subject
+		email   string
+	}
+	err = schema.Each(r, func(found *row) []any { return []any{&found.subject, &found.email} }, func(found row) error {
+		if matches(found.email) {
+			subjects = append(subjects, found.subject)
+		}
+		return nil
+	}, `SELECT 'order:' || id, contact ->> 'email' AS email FROM orders WHERE customer_id IS NULL AND email <> ''
+		UNION ALL SELECT 'charge:' || id, contact ->> 'email' AS email FROM charges WHERE customer_id IS NULL AND email <> ''`)
+	return subjects, err
 }
 
 // Erase removes the personal data of the orders and charges among the
@@ -44,35 +72,79 @@ func Erase(tx *schema.Tx, subjects []journal.Subject) {
 			tx.Exec("UPDATE orders SET contact = '{}' WHERE id = ?", subject.ID())
 		case "charge":
 			tx.Exec("UPDATE charges SET contact = '{}' WHERE id = ?", subject.ID())
+		case "delivery":
+			tx.Exec("DELETE FROM delivery_bodies WHERE id = (SELECT id FROM deliveries WHERE id = ? AND due_at IS NULL)", subject.ID())
+			tx.Exec("UPDATE deliveries SET note = '' WHERE id = ? AND state = 'unreadable'", subject.ID())
 		}
 		tx.Exec("DELETE FROM delivery_bodies WHERE id IN (SELECT id FROM deliveries WHERE subject = ? AND due_at IS NULL)", subject)
+		if subject.Noun() != "subscriber" { // who may buy again
+			tx.Exec("INSERT INTO erased_subjects VALUES (?) ON CONFLICT (subject) DO NOTHING", subject)
+		}
 	}
+	schema.WantScrub(tx)
 }
 
-// ForgetMentions drops the bodies that hold any of the lower-case words, among
-// those that could not be tied to a person: unreadable ones, and Joy's contracts.
-func ForgetMentions(tx *schema.Tx, words []string) {
-	var mentions []int64
-	_ = schema.Each(tx.Reader, (*Stored).fields, func(d Stored) error {
+// Mentioning returns the deliveries, and Joy's contracts, that hold one of a
+// person's lower-case emails or their id, among those that are tied to nobody.
+// One that waits for dispatch counts only by an email, since any number may look like an id.
+func Mentioning(r schema.Reader, emails []string, customerID string) (subjects []journal.Subject, err error) {
+	err = schema.Each(r, (*Stored).fields, func(d Stored) error {
 		body, _ := d.Body() // one that is gone mentions nobody
 		body = bytes.ToLower(body)
-		for _, word := range words {
-			if word != "" && bytes.Contains(body, []byte(word)) {
-				mentions = append(mentions, d.ID)
+		holds := func(word string) bool { return holdsWord(body, word) }
+		if slices.ContainsFunc(emails, holds) || d.State != Pending && holds(customerID) {
+			subjects = append(subjects, journal.Delivery(d.ID))
+			if d.Subject.Noun() == "contract" && d.Subject.Name() != "unknown" {
+				subjects = append(subjects, d.Subject)
 			}
 		}
 		return nil
-	}, selectStored+`WHERE d.due_at IS NULL AND d.id >= (SELECT min(id) FROM delivery_bodies) AND d.id IN (
+	}, selectStored+`WHERE d.id >= (SELECT min(id) FROM delivery_bodies) AND d.id IN (
 		SELECT id FROM deliveries INDEXED BY deliveries_unused WHERE due_at IS NULL AND state <> 'done' AND subject IS NULL
-		UNION SELECT id FROM deliveries WHERE subject >= 'contract:' AND subject < 'contract;')`)
-	for _, id := range mentions {
-		ForgetBody(tx, id)
+		UNION SELECT id FROM deliveries INDEXED BY deliveries_due WHERE due_at IS NOT NULL
+		UNION SELECT id FROM deliveries WHERE subject >= 'contract:' AND subject < 'contract;'
+		UNION SELECT id FROM deliveries WHERE subject >= 'delivery:' AND subject < 'delivery;')`)
+	return subjects, err
+}
+
+// holdsWord finds a whole email or number, so that ann@example.com is not found in joann@example.com.
+func holdsWord(text []byte, word string) bool {
+	joins := func(i int) bool {
+		return i >= 0 && i < len(text) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789._+-", text[i]) >= 0
 	}
+	for from := 0; word != ""; from++ {
+		offset := bytes.Index(text[from:], []byte(word))
+		if offset < 0 {
+			break
+		}
+		if from += offset; !joins(from-1) && !joins(from+len(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Returned finds what was erased and holds personal data again, because
+// dispatch had no customer id to know it by: a subject with a new body, an
+// order's new charge, and a delivery that has now been read, with what it stored.
+func Returned(r schema.Reader) ([]journal.Subject, error) {
+	return schema.Column[journal.Subject](r, `WITH read AS (
+			SELECT e.subject AS delivery, d.subject AS about, CAST(substr(d.subject, instr(d.subject, ':') + 1) AS INTEGER) AS id
+			FROM erased_subjects e CROSS JOIN deliveries d ON d.id = CAST(substr(e.subject, 10) AS INTEGER) CROSS JOIN delivery_bodies b ON b.id = d.id
+			WHERE e.subject GLOB 'delivery:*' AND d.due_at IS NULL)
+		SELECT delivery FROM read
+		UNION SELECT about FROM read JOIN orders USING (id) WHERE about GLOB 'order:*' AND customer_id IS NULL
+		UNION SELECT about FROM read JOIN charges USING (id) WHERE about GLOB 'charge:*' AND customer_id IS NULL
+		UNION SELECT e.subject FROM erased_subjects e CROSS JOIN deliveries d ON d.subject = e.subject CROSS JOIN delivery_bodies b ON b.id = d.id
+			WHERE d.due_at IS NULL
+		UNION SELECT 'charge:' || c.id FROM erased_subjects e CROSS JOIN charges c ON c.order_id = CAST(substr(e.subject, 7) AS INTEGER)
+			WHERE e.subject GLOB 'order:*' AND c.contact <> '{}'`)
 }
 
 // Redact removes all personal data, from a copy.
 func Redact(tx *schema.Tx) {
 	tx.Exec("DELETE FROM delivery_bodies")
+	tx.Exec("UPDATE deliveries SET note = '' WHERE state = 'unreadable' OR state = 'pending'") // an error may quote the body
 	tx.Exec("UPDATE orders SET contact = '{}'")
 	tx.Exec("UPDATE charges SET contact = '{}'")
 }
