@@ -50,7 +50,7 @@ func TestExplainTellsOneStoryByEveryName(t *testing.T) {
 				t.Fatalf("the story of %v lacks %q in its place:\n%s", name, moment, story)
 			}
 		}
-		d.says(story, "next is longevity", "now holds longevity")
+		d.says(story, sale.Customer.Email, "next is longevity", "now holds longevity")
 		d.says(d.ok("search", name), kit.TrackingNumber)
 	}
 	d.says(d.ok("search", sale.Customer.FirstName, sale.Customer.LastName), kit.TrackingNumber)
@@ -151,8 +151,8 @@ func TestViewsGiveReadableTimes(t *testing.T) {
 	db, err := sql.Open("sqlite", "file:"+d.Config.DB+"?mode=ro")
 	d.Must(err)
 	defer db.Close()
-	at := func(seconds time.Duration) string {
-		return sale.PaidAt.Add(seconds * time.Second).Format(time.DateTime)
+	at := func(seconds int) string {
+		return sale.PaidAt.Add(time.Duration(seconds) * time.Second).Format(time.DateTime)
 	}
 	for query, want := range map[string][]string{
 		"SELECT concat_ws('|', order_name, state, paid, ordered) FROM v_kits":         {sale.OrderName, "ordered", at(0), at(1)},

@@ -47,10 +47,10 @@ func (n newcomer) exec(ctx context.Context, line string, stdout, stderr io.Write
 	return process.ProcessState.ExitCode()
 }
 
-func (n newcomer) types(line string, wantCode int) string {
+func (n newcomer) types(line string) string {
 	n.t.Helper()
 	var stdout, stderr strings.Builder
-	if code := n.exec(n.t.Context(), line, &stdout, &stderr); code != wantCode {
+	if code := n.exec(n.t.Context(), line, &stdout, &stderr); code != 0 {
 		n.t.Fatalf("onekit %s exited with %d:\n%s%s", line, code, &stdout, &stderr)
 	}
 	return stdout.String()
@@ -203,7 +203,7 @@ func TestGoingLive(t *testing.T) {
 	tenth := len(old.members) / 10
 
 	// Steps 1 to 4. A tenth renew after the export, which leaves it stale.
-	n.types("init", 0)
+	n.types("init")
 	set := func(name, value string) { n.write(".env", n.read(".env")+name+"='"+value+"'\n") }
 	for name, value := range old.Env() {
 		set(name, value)
@@ -222,15 +222,15 @@ func TestGoingLive(t *testing.T) {
 		old.renew(m, "inTransitToPatient")
 	}
 	daysAgo.Store(0)
-	n.types("subscribers import subscribers.csv --dry-run", 0)
+	n.types("subscribers import subscribers.csv --dry-run")
 	began := time.Now()
-	n.says(n.types("subscribers import subscribers.csv", 0), fmt.Sprint(len(old.members), " added"))
+	n.says(n.types("subscribers import subscribers.csv"), fmt.Sprint(len(old.members), " added"))
 	t.Logf("importing %d subscribers took %v", len(old.members), time.Since(began))
 	n.wantDoctor("webhooks")
 
 	// Step 5. While both systems run, another tenth renew and one person signs up.
 	set("ONEKIT_START_AT", time.Now().UTC().Format(time.RFC3339))
-	n.types("pause --note cut-over", 0)
+	n.types("pause --note cut-over")
 	address := n.serve()
 	deliver := func(sale shopsim.Sale) {
 		for _, webhook := range sale.Webhooks {
@@ -239,7 +239,7 @@ func TestGoingLive(t *testing.T) {
 			}
 		}
 	}
-	n.types("webhooks sync", 0)
+	n.types("webhooks sync")
 	n.wantDoctor()
 	n.watch(func(s admin.Status) bool { return s.LastDesyncSweep != 0 })
 	for _, m := range append(slices.Clone(old.members[tenth:2*tenth]), old.enrol()) {
@@ -254,14 +254,14 @@ func TestGoingLive(t *testing.T) {
 	theirs := len(old.Tasso.Orders())
 	n.write("kits.csv", old.kits)
 	n.write("subscribers.csv", old.subscribers())
-	n.types("kits import kits.csv", 0)
-	n.says(n.types("subscribers import subscribers.csv", 0), "1 added, 0 updated")
-	n.types("kits list --stage waiting", 0)
+	n.types("kits import kits.csv")
+	n.says(n.types("subscribers import subscribers.csv"), "1 added, 0 updated")
+	n.types("kits list --stage waiting")
 	n.watch(func(s admin.Status) bool { return s.UnsentKits.Count == tenth })
 	if len(old.Tasso.Orders()) != theirs || len(old.Recharge.Swaps()) > 0 {
 		t.Fatal("onekit ordered or swapped while it was paused")
 	}
-	n.types("resume --note cut-over", 0)
+	n.types("resume --note cut-over")
 	// Every kit is ordered and has been heard of, and every swap is made.
 	settled := func(s admin.Status) bool {
 		for _, stage := range s.Stages {
@@ -283,6 +283,6 @@ func TestGoingLive(t *testing.T) {
 	n.watch(settled)
 	t.Logf("%d renewals took %v; Tasso has %d orders, %d of them the previous system's", len(old.members), time.Since(began), len(old.Tasso.Orders()), theirs)
 	old.judge(t)
-	n.says(n.types("problems", 0), "No open problems")
-	n.types("audit", 0)
+	n.says(n.types("problems"), "No open problems")
+	n.types("audit")
 }

@@ -132,7 +132,7 @@ func (s *Settings) logger(c *checker, a *app) *slog.Logger {
 }
 
 func (a *app) textLogger() *slog.Logger {
-	return slog.New(tint.NewHandler(a.Stderr, &tint.Options{TimeFormat: time.DateTime, NoColor: !isTerminal(a.Stderr)}))
+	return slog.New(tint.NewTextHandler(a.Stderr, &tint.Options{TimeFormat: time.DateTime, NoColor: !isTerminal(a.Stderr)}))
 }
 
 // CatalogSettings say which products are kits.

@@ -82,7 +82,9 @@ func (c *subscribersShow) Run(a *app) error {
 			p.field("Sex", s.Sex)
 			if s.NextPanel != "" {
 				p.row("Rotation", fmt.Sprintf("%s; next is %s, in cycle %d", strings.Join(s.RotationOrder, ", "), s.NextPanel, s.Cycle))
-				p.row("Recharge", joinFilled(", ", s.SubscriptionID, string(s.Recharge), s.RenewsOn))
+				p.field("Subscription", s.SubscriptionID)
+				p.row("Recharge", s.Recharge)
+				p.field("Renews", s.RenewsOn)
 			}
 			p.field("Tasso patient", s.PatientID)
 			printKits(p, s.Kits)

@@ -43,6 +43,9 @@ func (a *Admin) Explain(ctx context.Context, text string) (Explanation, error) {
 	}
 	if len(found.customers) == 0 {
 		s.addRotationStep()
+		for _, k := range s.kits {
+			s.customers = appendNew(s.customers, k.CustomerID) // named, without the rest of their story
+		}
 	}
 	for _, id := range found.customers {
 		s.addCustomer(id)
