@@ -88,6 +88,27 @@ func TestLinkAnUnconfirmedKit(t *testing.T) {
 	}
 }
 
+func TestResolveTheTickedProblems(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t)
+	var sales []shopsim.Sale
+	for range 3 {
+		sales = append(sales, r.Sell(r.Checkout(r.NewCustomer(), shopsim.Performance)))
+	}
+	r.Wait(time.Hour)
+
+	b := signIn(t, r)
+	b.open(r.URL + "/problems")
+	b.do(chromedp.Click(b.field("Select "+sales[0].OrderName)), chromedp.Click(b.field("Select "+sales[2].OrderName)))
+	b.click("Resolve the ticked problems")
+	b.fill("What was done", "refunded")
+	b.pressEnter()
+	b.see("Resolved 2 problems")
+	if open := r.Problems(); len(open) != 1 || open[0].Subject != journal.Order(sales[1].OrderID) {
+		t.Errorf("still open: %+v", open)
+	}
+}
+
 func TestTheKeyboardSkipsToTheContent(t *testing.T) {
 	t.Parallel()
 	b := signIn(t, rigtest.New(t))

@@ -50,7 +50,7 @@ func TestEveryPageFits(t *testing.T) {
 	for queue := []string{"/", "/search?q=ada", "/kits/%231002"}; len(queue) > 0; queue = queue[1:] {
 		path, query, _ := strings.Cut(queue[0], "?")
 		parameter, _, _ := strings.Cut(query, "=")
-		sort := strings.ReplaceAll(strings.ReplaceAll(numbers.ReplaceAllString("page"+path+"/"+parameter, "N"), "%", ""), "/", "-")
+		sort := strings.NewReplacer("%", "finished", "/", "-").Replace(numbers.ReplaceAllString("page"+path+"/"+parameter, "N"))
 		if seen[sort] || strings.HasSuffix(path, "/data") {
 			continue
 		}

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	"onekit/internal/remote/remotesim"
@@ -17,8 +18,8 @@ func (t *trader) mishaps() []func(context.Context) error {
 
 func (t *trader) rejectSample(ctx context.Context) error {
 	kits := t.shop.Tasso.Orders()
-	atLab := slices.IndexFunc(kits, func(kit tassosim.Order) bool { return kit.Status != "resultsReady" })
-	t.shop.Tasso.SetStatus(kits[atLab].ID, "rejected")
+	oldest := slices.IndexFunc(kits, func(kit tassosim.Order) bool { return kit.Status != journey[len(journey)-1] })
+	t.shop.Tasso.SetStatus(kits[oldest].ID, "rejected")
 	return t.run(ctx, server.Poll)
 }
 
@@ -40,7 +41,7 @@ func (t *trader) mistypeAddress(ctx context.Context) error {
 
 // loseReply has the kit ship before onekit sees it listed, which is more than onekit will link by itself.
 func (t *trader) loseReply(ctx context.Context) error {
-	t.shop.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{After: true, Reset: true})
+	t.shop.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{After: true, Status: http.StatusGatewayTimeout})
 	if err := t.checkOut(ctx, func(*shopsim.Customer) {}); err != nil {
 		return err
 	}

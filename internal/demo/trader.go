@@ -29,7 +29,7 @@ func newTrader(s *stage, c *clock) *trader {
 	return &trader{stage: s, clock: c, dice: rand.New(rand.NewPCG(1, 2))}
 }
 
-// makeHistory trades up to the present. The workers are run by hand, so that a day takes only as long as its work.
+// makeHistory trades up to the present. It runs the workers itself, so that a day takes only as long as its work.
 func (t *trader) makeHistory(ctx context.Context) error {
 	intake := httptest.NewServer(t.server.Handler())
 	defer intake.Close()
@@ -49,7 +49,7 @@ func (t *trader) makeHistory(ctx context.Context) error {
 	return t.run(ctx, server.Poll, server.Sweep)
 }
 
-// tradeForADay makes a sale each hour from the start of a day: the renewals that are due, and a few checkouts.
+// tradeForADay moves the kits on, and then makes the renewals that are due and a few checkouts.
 func (t *trader) tradeForADay(ctx context.Context, behind time.Duration) error {
 	t.clock.skipTo(behind)
 	t.moveKits()

@@ -127,6 +127,21 @@ func TestAStalePageCannotResend(t *testing.T) {
 	r.WantOrders(1)
 }
 
+func TestAStalePageCannotOverruleARefund(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t)
+	r.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusBadRequest})
+	sale := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance))
+	form := signedIn(t, r).get("/").click("Retry")
+	r.Deliver(r.Refund(sale.OrderID).Webhooks...)
+	warned := form.submit().want(http.StatusConflict, "since you looked", "refunded")
+	r.Drain()
+	r.WantOrders(0)
+	warned.doubleClick()
+	r.Drain()
+	r.WantOrders(1)
+}
+
 func TestProblemsAreResolvedAndRetriedTogether(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)

@@ -23,11 +23,19 @@ func (c *console) onKit(describe func(*visit, *kitPage) form) func(*visit) (form
 }
 
 func (c *console) retryForm(v *visit, kit *kitPage) form {
+	overrules := (kit.State.Stopped() || kit.Reason == fulfillment.LikelyGift) && !slices.Contains(fulfillment.RetriedInBulk(), kit.Reason)
 	f := form{
 		Title: "Retry the kit", Submit: "Retry now", Intro: "onekit prepares the kit again, and orders it if nothing stands in the way.",
-		run: func(by admin.Operator) (admin.Result, error) { return c.admin.Retry(v.ctx, by, kit.Ref) },
+		Fields: []field{{Kind: factField, Name: "reason", Value: string(kit.Reason)}},
+		run: func(by admin.Operator) (admin.Result, error) {
+			// A page left open must not overrule a refund that came meanwhile.
+			if overrules && v.typed("reason") != string(kit.Reason) {
+				return admin.Result{}, &admin.Error{Code: admin.Conflict, Message: "the kit has changed since you looked, so nothing was done"}
+			}
+			return c.admin.Retry(v.ctx, by, kit.Ref)
+		},
 	}
-	if (kit.State.Stopped() || kit.Reason == fulfillment.LikelyGift) && !slices.Contains(fulfillment.RetriedInBulk(), kit.Reason) {
+	if overrules {
 		f.Title, f.Submit, f.Danger = "Ship the kit anyway", "Ship it anyway", true
 		f.Intro = "The kit was stopped because " + kit.Reason.Text() + ". Going on overrules that, and orders a kit."
 	}

@@ -8,6 +8,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/schema"
 	"onekit/server/admin"
+	"onekit/tasso"
 )
 
 type kitRow struct {
@@ -120,6 +121,8 @@ func (k *kitPage) Outlook() string {
 		return advice(journal.KitTrouble)
 	case k.State.Stopped() && k.Reason != fulfillment.Erased:
 		return "Nothing ships, unless someone retries it."
+	case k.Status == tasso.ResultsReady:
+		return "" // the track says it all
 	default:
 		return k.Next
 	}
@@ -160,7 +163,7 @@ type stop struct {
 // Track lists the stages of a kit's life, and when this one reached each.
 func (k *kitPage) Track() []stop {
 	track := []stop{{Name: "Paid", At: k.PaidAt, Reached: true, Current: k.Milestone == 0}}
-	for i, name := range []string{"Ordered", "Shipped", "Delivered", "At the lab", "Results"} {
+	for i, name := range []string{"Ordered", "Shipped", "Delivered", "At lab", "Results"} {
 		milestone := fulfillment.Placed + fulfillment.Milestone(i)
 		next := stop{Name: name, Reached: k.Milestone >= milestone, Current: k.Milestone == milestone}
 		if at := slices.IndexFunc(k.History, func(m admin.Moment) bool {

@@ -35,9 +35,16 @@ func newTimeline(moments []admin.Moment) timeline {
 			line.Days = append(line.Days, timelineDay{Date: date})
 		}
 		last := &line.Days[len(line.Days)-1]
-		last.Moments = append(last.Moments, moment{m, plainWords(m.Event), toneOf(m)})
+		last.Moments = append(last.Moments, moment{m, titleOf(m), toneOf(m)})
 	}
 	return line
+}
+
+func titleOf(m admin.Moment) string {
+	if m.Event == "delivery" {
+		return "Received" // beside a parcel's progress, "delivery" would mislead
+	}
+	return plainWords(m.Event)
 }
 
 func toneOf(m admin.Moment) tone {
