@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,7 +90,7 @@ func (w *writer) run() {
 		w.intake, w.ordinary = nil, nil
 		w.mu.Unlock()
 
-		if batch := append(intake, ordinary...); len(batch) > 0 && w.commit(batch) && len(ordinary) > 0 {
+		if batch := slices.Concat(intake, ordinary); len(batch) > 0 && w.commit(batch) && len(ordinary) > 0 {
 			for _, watcher := range watchers {
 				Signal(watcher)
 			}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -22,6 +23,7 @@ const (
 	mediumBudget = 16 << 20
 	largeBudget  = 2 * inbox.MaxBody
 	budgetWait   = 3 * time.Second
+	maxWaiting   = 64 // in each class, since each holds what it has read so far
 )
 
 var (
@@ -31,18 +33,30 @@ var (
 
 type bodyBudget struct {
 	buffers sync.Pool
-	classes []bodyClass
+	classes []*bodyClass
 }
 
 type bodyClass struct {
 	largest int64
 	room    *semaphore.Weighted
+	waiting atomic.Int32
+}
+
+func (c *bodyClass) reserve(ctx context.Context, size int64) bool {
+	if c.room.TryAcquire(size) {
+		return true
+	}
+	defer c.waiting.Add(-1)
+	return c.waiting.Add(1) <= maxWaiting && c.room.Acquire(ctx, size) == nil
 }
 
 func newBodyBudget() *bodyBudget {
 	return &bodyBudget{
 		buffers: sync.Pool{New: func() any { return new([ordinaryBody]byte) }},
-		classes: []bodyClass{{mediumBody, semaphore.NewWeighted(mediumBudget)}, {inbox.MaxBody, semaphore.NewWeighted(largeBudget)}},
+		classes: []*bodyClass{
+			{largest: mediumBody, room: semaphore.NewWeighted(mediumBudget)},
+			{largest: inbox.MaxBody, room: semaphore.NewWeighted(largeBudget)},
+		},
 	}
 }
 
@@ -68,7 +82,7 @@ func (b *bodyBudget) read(r *http.Request) (body []byte, release func(), err err
 		} else if size > class.largest {
 			continue
 		}
-		if class.room.Acquire(patience, size) != nil {
+		if !class.reserve(patience, size) {
 			return nil, release, errNoRoom
 		}
 		// One byte of room to spare shows whether the body ends in time.

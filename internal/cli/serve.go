@@ -2,9 +2,13 @@ package cli
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"onekit/server"
 )
+
+// softMemoryLimit makes the collector work harder during a flood, where it would otherwise let the heap double.
+const softMemoryLimit = 96 << 20
 
 type serveCommand struct{ Settings }
 
@@ -17,6 +21,9 @@ func (c *serveCommand) Run(a *app) (err error) {
 	config, err := c.config(a)
 	if err != nil {
 		return err
+	}
+	if a.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
 	}
 	service, err := server.Open(a.ctx, config)
 	if err != nil {
