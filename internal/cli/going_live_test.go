@@ -197,7 +197,11 @@ func TestGoingLive(t *testing.T) {
 	old.Shop = shopsim.Start(func() time.Time { return time.Now().AddDate(0, 0, -int(daysAgo.Load())) })
 	t.Cleanup(old.Close)
 	daysAgo.Store(20)
-	for i := range *subscriberCount {
+	size := *subscriberCount
+	if testing.Short() {
+		size = 30
+	}
+	for i := range size {
 		old.renew(old.enrol(), []string{"atLab", "resultsReady", "resultsReady"}[i%3])
 	}
 	tenth := len(old.members) / 10
