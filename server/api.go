@@ -18,10 +18,10 @@ import (
 // Route is one operation of the JSON API.
 type Route struct {
 	Method, Path string
-	handler      http.HandlerFunc
+	endpoint
 }
 
-// APIRoutes lists the operations, which docs/openapi.json describes.
+// APIRoutes lists the operations. A test keeps docs/openapi.json in step with it.
 func (s *Server) APIRoutes() []Route {
 	a := s.admin
 	const get, put, post = http.MethodGet, http.MethodPut, http.MethodPost
@@ -45,7 +45,7 @@ func (s *Server) APIRoutes() []Route {
 		{put, "/api/subscribers/:shopify_customer_id/next_panel", action(s, s.putNextPanel)},
 		{post, "/api/imports/subscribers", s.importer(a.ImportSubscribers)},
 		{post, "/api/imports/kits", s.importer(a.ImportKits)},
-		{get, "/api/exports/subscribers", s.exportSubscribers},
+		{get, "/api/exports/subscribers", endpoint{handler: s.exportSubscribers}},
 
 		{get, "/api/orders", query(s, func(c *call) (admin.KitPage, error) { return a.Kits(c.ctx, c.query("stage"), c.cursor) })},
 		{get, "/api/orders/:kit", query(s, func(c *call) (admin.KitDetail, error) { return a.Kit(c.ctx, c.kit) })},
@@ -179,7 +179,7 @@ func (s *Server) listDeliveries(c *call) (admin.DeliveryPage, error) {
 	return s.admin.Deliveries(c.ctx, filter, c.cursor)
 }
 
-func (s *Server) importer(run func(context.Context, admin.Operator, io.Reader, admin.ImportOptions) (admin.ImportResult, error)) http.HandlerFunc {
+func (s *Server) importer(run func(context.Context, admin.Operator, io.Reader, admin.ImportOptions) (admin.ImportResult, error)) endpoint {
 	return query(s, func(c *call) (admin.ImportResult, error) {
 		// Any value but false is a dry run, so that a misspelt one changes nothing.
 		dryRun := c.request.URL.Query().Has("dry_run") && c.query("dry_run") != "false"

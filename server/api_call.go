@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -65,9 +66,15 @@ func (c *call) patient() context.Context {
 	return c.ctx
 }
 
-// query makes the handler of a route that takes no JSON.
-func query[Out any](s *Server, run func(*call) (Out, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+// endpoint is a handler, and the types of the JSON that it takes and gives, if any.
+type endpoint struct {
+	handler http.HandlerFunc
+	in, out reflect.Type
+}
+
+// query makes the endpoint of a route that takes no JSON.
+func query[Out any](s *Server, run func(*call) (Out, error)) endpoint {
+	return endpoint{out: reflect.TypeFor[Out](), handler: func(w http.ResponseWriter, r *http.Request) {
 		var out Out
 		c, err := newCall(w, r)
 		if err == nil {
@@ -78,12 +85,12 @@ func query[Out any](s *Server, run func(*call) (Out, error)) http.HandlerFunc {
 			return
 		}
 		writeJSON(w, http.StatusOK, out)
-	}
+	}}
 }
 
-// action makes the handler of a route that takes JSON. A misspelt field is refused, not dropped.
-func action[In, Out any](s *Server, run func(*call, In) (Out, error)) http.HandlerFunc {
-	return query(s, func(c *call) (out Out, err error) {
+// action makes the endpoint of a route that takes JSON. A misspelt field is refused, not dropped.
+func action[In, Out any](s *Server, run func(*call, In) (Out, error)) endpoint {
+	made := query(s, func(c *call) (out Out, err error) {
 		var in In
 		decoder := json.NewDecoder(http.MaxBytesReader(c.writer, c.request.Body, maxAPIBody))
 		decoder.DisallowUnknownFields()
@@ -103,6 +110,8 @@ func action[In, Out any](s *Server, run func(*call, In) (Out, error)) http.Handl
 		}
 		return run(c, in)
 	})
+	made.in = reflect.TypeFor[In]()
+	return made
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {
