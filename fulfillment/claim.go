@@ -90,6 +90,11 @@ func (s *Service) reviewSent(tx *schema.Tx, k *Kit, f *facts) {
 	if reason := takenBack(s.Catalog, k, f); reason != "" {
 		journal.OpenOnce(tx, k.problem(journal.CancelledAfterSend, reason.Text()+" after the kit was sent to Tasso"))
 	}
+	s.reviewUnits(tx, k, f)
+}
+
+// reviewUnits tells a person if the order paid for more kits than it has.
+func (s *Service) reviewUnits(tx *schema.Tx, k *Kit, f *facts) {
 	if k.Number != 1 || k.Overrides.Imported {
 		return
 	}
@@ -118,6 +123,9 @@ func (s *Service) apply(tx *schema.Tx, k *Kit, f *facts, v verdict) {
 		if patient {
 			k.WatchAt = patience
 		}
+	}
+	if lines := f.linesFor(s.Catalog, k); v.state.Stopped() && k.Configuration == "" && len(lines) == 1 {
+		k.Configuration = lines[0].item.Configuration // narrows its candidates
 	}
 	k.move(tx, v.state, v.reason, v.private)
 	if !changed {
@@ -148,7 +156,8 @@ func (k *Kit) stopped(tx *schema.Tx, f *facts) {
 		}
 	case k.Reason.leavesPanelOwed():
 		// An earlier send was in doubt when the cancellation came, and has since been proven absent.
-		journal.Close(tx, k.Subject(), journal.CancelledAfterSend)
+		journal.Close(tx, k.Subject(), journal.CancelledAfterSend, journal.ExtraKits)
+		k.reportUnwanted(tx)
 		if k.Number != 1 || f.charge == nil {
 			return
 		}

@@ -1,6 +1,7 @@
 package fulfillment
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,7 +15,7 @@ import (
 func (s *Service) confirm(tx *schema.Tx, pass listing) {
 	kits, _ := schema.All(tx.Reader, (*Kit).fields, selectKits+"WHERE state = 'unconfirmed'")
 	for _, k := range kits {
-		if k.adoptByReference(tx) {
+		if s.adoptByReference(tx, &k) {
 			continue
 		}
 		switch candidates, _ := Candidates(tx.Reader, &k); {
@@ -39,7 +40,7 @@ func (k *Kit) couldHavePlaced(order TassoOrder) bool {
 // never took the kit. An empty list proves nothing, because the listing may
 // lag. It must show that it has caught up past the send, by having our later orders.
 func (s *Service) provenAbsent(tx *schema.Tx, k *Kit, pass listing) bool {
-	if pass.began < k.SentAt.Add(s.Settle) || pass.since > k.SentAt.Add(-clockSlack) {
+	if pass.began < k.SentAt.Add(s.Settle) || pass.since > k.SentAt.Add(-clockSlack) || s.mayBeUnlisted(tx, k, pass.began) {
 		return false
 	}
 	// A witness that first appeared on a later page says nothing of the pages before it.
@@ -51,17 +52,18 @@ func (s *Service) provenAbsent(tx *schema.Tx, k *Kit, pass listing) bool {
 }
 
 // adoptByReference links the kit to a Tasso order that carries its name, if there is one.
-func (k *Kit) adoptByReference(tx *schema.Tx) bool {
+func (s *Service) adoptByReference(tx *schema.Tx, k *Kit) bool {
 	order, _ := schema.One(tx.Reader, (*TassoOrder).fields,
 		selectTassoOrders+"WHERE kit_id IS NULL AND reference = ? AND seq > ? ORDER BY seq LIMIT 1", k.Ref().String(), k.Overrides.Dismissed)
 	if order != nil {
 		k.own(tx, order, byOnekit, fmt.Sprintf("found at Tasso as order %s, which carries its reference", order.ID))
+		tx.Fail(s.Review(tx, k.OrderID)) // it may never have been through the checks at sending
 	}
 	return order != nil
 }
 
 // metStranger deals with the first sight of an order that belongs to no kit.
-func metStranger(tx *schema.Tx, order *TassoOrder) {
+func (s *Service) metStranger(tx *schema.Tx, order *TassoOrder) {
 	if order.Replaces != "" {
 		if k, _ := KitOfTassoOrder(tx.Reader, order.Replaces); k != nil && k.followReplacement(tx, order.Replaces, order.ID) {
 			return
@@ -75,7 +77,7 @@ func metStranger(tx *schema.Tx, order *TassoOrder) {
 	}
 	if ref, ok := ParseRef(order.Reference); ok {
 		if k, _ := GetKit(tx.Reader, ref); k != nil && k.State == Held {
-			k.adoptByReference(tx)
+			s.adoptByReference(tx, k)
 		}
 	}
 }
@@ -88,31 +90,41 @@ func customerOfPatient(tx *schema.Tx, patientID string) int64 {
 // lateTwinWithin is how long after a resend a new order may still be the first send's.
 const lateTwinWithin = 14 * 24 * time.Hour
 
-// vetStrangers checks each order that belongs to no kit, once, for being the twin of a kit that we ordered.
+// vetStrangers checks each order that belongs to no kit, once, for being
+// the twin of a kit that we ordered, or a kit that we took for unsent.
 func vetStrangers(tx *schema.Tx) {
 	strangers, _ := schema.All(tx.Reader, (*TassoOrder).fields,
 		selectTassoOrders+"INDEXED BY tasso_orders_unvetted WHERE kit_id IS NULL AND NOT vetted")
 	for _, order := range strangers {
 		customerID := customerOfPatient(tx, order.PatientID)
-		if inDoubt(tx, customerID) {
+		kits, _ := KitsOfSubscriber(tx.Reader, customerID)
+		if inDoubt(tx, customerID) || slices.ContainsFunc(kits, func(k Kit) bool { return k.Reason == PossibleDuplicate && k.hasCandidate(tx, order) }) {
 			continue // it may be that kit's
 		}
 		order.Vetted = true
 		order.save(tx)
-		kits, _ := KitsOfSubscriber(tx.Reader, customerID)
 		if i := slices.IndexFunc(kits, func(k Kit) bool { return k.mayBeTwinOf(tx, order) }); i >= 0 {
 			journal.Open(tx, kits[i].problem(journal.DuplicateKit, fmt.Sprintf(
 				"Tasso order %s turned up after the kit was ordered as %s, and may be the same kit", order.ID, kits[i].TassoOrderID)))
+		}
+		for _, k := range kits {
+			if k.Reason.leavesPanelOwed() {
+				k.reportUnwanted(tx)
+			}
 		}
 	}
 }
 
 // mayBeTwinOf reports whether the order is a candidate that we should have seen before sending the kit.
 func (k *Kit) mayBeTwinOf(tx *schema.Tx, order TassoOrder) bool {
-	suspect := order.Reference != "" || order.EarliestAt <= k.SentAt || k.Doubts > 0 && order.EarliestAt <= k.SentAt.Add(lateTwinWithin)
-	if k.State != Ordered || !suspect {
-		return false
-	}
+	// Only an order that we saw while it was accepted shows when it was placed.
+	undated := order.Status != tasso.Accepted && order.EarliestAt >= order.ChangedAt
+	sentAt := cmp.Or(k.SentAt, k.OrderedAt) // a kit that was linked may have no send on record
+	suspect := order.Reference != "" || order.EarliestAt <= sentAt || (k.Doubts > 0 || undated) && order.EarliestAt <= sentAt.Add(lateTwinWithin)
+	return k.State == Ordered && !k.Overrides.Imported && suspect && k.hasCandidate(tx, order)
+}
+
+func (k *Kit) hasCandidate(tx *schema.Tx, order TassoOrder) bool {
 	candidates, _ := Candidates(tx.Reader, k)
 	return slices.ContainsFunc(candidates, func(candidate TassoOrder) bool { return candidate.ID == order.ID })
 }

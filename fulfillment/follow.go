@@ -72,6 +72,14 @@ func (k *Kit) own(tx *schema.Tx, order *TassoOrder, by journal.Operator, how str
 	order.save(tx)
 
 	first := k.State != Ordered
+	if first && k.State != Sending && k.Configuration != "" {
+		// It was one of the candidates. Any other may be a second kit.
+		others, _ := Candidates(tx.Reader, k)
+		for _, other := range others {
+			other.Vetted = false
+			other.save(tx)
+		}
+	}
 	k.TassoOrderID, k.OrderedAt, k.Milestone, k.Status = order.ID, tx.Now, Placed, ""
 	if order.Status == tasso.Accepted && !k.Overrides.Imported {
 		k.Status = tasso.Accepted

@@ -123,8 +123,9 @@ func saysExists(err error) bool {
 
 // needAddress changes the patient's address, unless that could redirect an order that Tasso has only accepted.
 func (s *Service) needAddress(tx *schema.Tx, k *Kit, patientID string, address tasso.Address) call {
-	if accepted, _ := schema.Value[string](tx.Reader,
-		"SELECT id FROM tasso_orders WHERE patient_id = ? AND status = 'ACCEPTED' AND id <> ? LIMIT 1", patientID, k.Replaces); accepted != "" {
+	// An order that a person has linked has no status until it is fetched.
+	if accepted, _ := schema.Value[string](tx.Reader, `SELECT id FROM tasso_orders WHERE patient_id = ? AND id <> ?
+		AND (status = 'ACCEPTED' OR status = '' AND kit_id IS NOT NULL) LIMIT 1`, patientID, k.Replaces); accepted != "" {
 		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once Tasso order %s has left `accepted`", accepted))
 		return nil
 	}

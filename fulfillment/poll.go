@@ -46,7 +46,7 @@ func (s *Service) list(ctx context.Context, from schema.Time) error {
 	defer s.listing.Unlock()
 
 	pass := listing{began: s.DB.Now()}
-	since, err := listingStart(s.DB.Read(ctx), pass.began)
+	since, err := s.listingStart(s.DB.Read(ctx), pass.began)
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,7 @@ func (s *Service) list(ctx context.Context, from schema.Time) error {
 		if listingIsRefused.Clear(tx) {
 			journal.Close(tx, journal.Vendor(vendor), journal.ListingRefused)
 		}
+		noteLag(tx, pass)
 		s.confirm(tx, pass)
 		vetStrangers(tx)
 		return nil
@@ -86,7 +87,7 @@ func (s *Service) list(ctx context.Context, from schema.Time) error {
 
 // listingStart returns the watermark less an overlap, or the earliest send
 // whose order a lagging listing may yet show.
-func listingStart(r schema.Reader, now schema.Time) (schema.Time, error) {
+func (s *Service) listingStart(r schema.Reader, now schema.Time) (schema.Time, error) {
 	watermark, err := listedTo.At(r)
 	if err != nil {
 		return 0, err
@@ -94,6 +95,8 @@ func listingStart(r schema.Reader, now schema.Time) (schema.Time, error) {
 	since := watermark.Add(-listOverlap)
 	if watermark == 0 {
 		since = now.Add(-firstLookBack)
+	} else if watermark < s.settledAt() {
+		since = min(since, s.startedAt.Add(-s.Settle)) // the file may not know of the last sends before this start
 	}
 	send, err := schema.Value[schema.Time](r, `SELECT min(at) FROM (
 		SELECT min(doubted_at) AS at FROM kits WHERE state = 'unconfirmed'
@@ -193,7 +196,7 @@ func (s *Service) remember(tx *schema.Tx, heard tasso.Order, listedAt schema.Tim
 	}
 	if order.KitID == 0 {
 		if before.Seq == 0 {
-			metStranger(tx, order)
+			s.metStranger(tx, order)
 		}
 		if before.Status == tasso.Accepted && order.Status != tasso.Accepted {
 			wakeBehind(tx, customerOfPatient(tx, order.PatientID))

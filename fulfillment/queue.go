@@ -122,7 +122,7 @@ func (s *Service) advance(tx *schema.Tx, k *Kit) (call, error) {
 		// It was paid before anything that we have listed, so it may have shipped unseen.
 		return func(ctx context.Context) error { return s.catchUp(ctx, k.candidatesFrom().Add(-firstLookBack)) }, nil
 	}
-	if k.adoptByReference(tx) {
+	if s.adoptByReference(tx, k) {
 		return nil, nil
 	}
 	if inDoubt(tx, k.CustomerID) {
@@ -131,7 +131,12 @@ func (s *Service) advance(tx *schema.Tx, k *Kit) (call, error) {
 	}
 	if candidates, _ := Candidates(tx.Reader, k); len(candidates) > 0 {
 		s.apply(tx, k, f, verdict{Held, PossibleDuplicate, "candidates: " + orderIDs(candidates)})
+		s.reviewUnits(tx, k, f) // a person who links it takes it past the check at sending
 		return nil, nil
+	}
+	// A kit that is sent again has been looked for already, by a listing or by a person.
+	if listed, _ := listedTo.At(tx.Reader); k.Doubts == 0 && k.Overrides.Dismissed == 0 && s.mayBeUnlisted(tx, k, listed) {
+		return s.awaitListing(tx, k), nil
 	}
 
 	patient, _ := patientOf(tx.Reader, k.CustomerID)
@@ -147,6 +152,17 @@ func (s *Service) advance(tx *schema.Tx, k *Kit) (call, error) {
 	f.kits[k.Number-1] = *k
 	s.reviewSent(tx, k, f)
 	return func(ctx context.Context) error { return s.send(ctx, k, patient.id) }, nil
+}
+
+// awaitListing keeps a kit waiting until Tasso's listing has settled after this start, and then asks for it.
+func (s *Service) awaitListing(tx *schema.Tx, k *Kit) call {
+	if tx.Now >= s.settledAt() {
+		return func(ctx context.Context) error { return s.catchUp(ctx, s.DB.Now()) }
+	}
+	k.DueAt = s.settledAt()
+	k.move(tx, Waiting, AwaitingListing, "")
+	k.record(tx, "kit.waiting", AwaitingListing.Text())
+	return nil
 }
 
 // postpone leaves a kit waiting, with backoff.

@@ -14,6 +14,7 @@ type Reason string
 const (
 	AwaitingCharge   Reason = "awaiting_charge"
 	AwaitingOrder    Reason = "awaiting_order"
+	AwaitingListing  Reason = "awaiting_listing"
 	BehindEarlierKit Reason = "behind_earlier_kit"
 	TassoUnavailable Reason = "tasso_unavailable"
 	InternalError    Reason = "internal_error"
@@ -56,6 +57,7 @@ const (
 var reasonTexts = map[Reason]string{
 	AwaitingCharge:    "its Recharge charge has not arrived",
 	AwaitingOrder:     "Shopify's copy of the order has not arrived",
+	AwaitingListing:   "it was paid before onekit last started, and Tasso may not yet list all that was sent by then",
 	BehindEarlierKit:  "an earlier kit for this subscriber must go first",
 	TassoUnavailable:  "Tasso could not take it, and nothing was ordered",
 	InternalError:     "onekit failed while preparing it",

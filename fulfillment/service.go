@@ -41,6 +41,7 @@ type Config struct {
 // Service does the work on kits that needs no person.
 type Service struct {
 	Config
+	startedAt schema.Time
 
 	// listing lets one listing run at a time, since each moves the watermark.
 	listing sync.Mutex
@@ -55,5 +56,5 @@ type Service struct {
 // New returns a Service that sends nothing before it has listed Tasso's orders:
 // the file may be an old copy that has not heard of the latest ones.
 func New(config Config) *Service {
-	return &Service{Config: config, mustList: true}
+	return &Service{Config: config, startedAt: config.DB.Now(), mustList: true}
 }

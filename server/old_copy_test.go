@@ -128,7 +128,7 @@ func TestOldCopyKeepsThePlaceOfKitsRefundedAfterTheyShipped(t *testing.T) {
 			s.Live(2, time.Hour)
 			s.wantNext(first, shopsim.Longevity, 2)
 			s.WantOrders(4)
-			s.WantProblems(journal.PanelOwed, journal.PanelOwed, journal.PossibleDuplicate)
+			s.WantProblems(journal.PanelOwed, journal.PanelOwed, journal.CancelledAfterSend, journal.CancelledAfterSend, journal.PossibleDuplicate)
 			s.WantAudit()
 		})
 	}

@@ -1,0 +1,99 @@
+package simulation
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"time"
+
+	"onekit/internal/remote/remotesim"
+)
+
+const eventsSecret = "whsec_c2ltdWxhdGVkLWV2ZW50cy1zZWNyZXQtMDEyMzQ1Njc4OQ=="
+
+// event is what one notification says, without its time.
+type event struct {
+	Type string `json:"type"`
+	Data struct {
+		Kit          string `json:"kit"`
+		TassoOrderID string `json:"tasso_order_id"`
+		ChargeID     int64  `json:"recharge_charge_id,string"`
+		ProblemID    string `json:"problem_id"`
+		Kind         string `json:"kind"`
+	} `json:"data"`
+}
+
+// app is the shop's own app, which receives onekit's events.
+type app struct {
+	*httptest.Server
+	w *world
+
+	mu   sync.Mutex
+	idOf map[event]string
+	// acked has the webhook-ids whose 200 the service must remember, and when it got each.
+	acked  map[string]time.Time
+	last   string // the id that was answered 200 in the present pass
+	upsets int    // before that answer
+}
+
+func (w *world) newApp() *app {
+	a := &app{w: w, idOf: map[event]string{}, acked: map[string]time.Time{}}
+	a.Server = httptest.NewServer(a)
+	return a
+}
+
+func (a *app) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
+	fault := a.w.faults.at(point{atApp, "event"})
+	if !fault.fails || fault.after {
+		a.take(r, !fault.fails)
+	}
+	if fault.fails {
+		remotesim.JSON(rw, cmp.Or(fault.status, http.StatusGatewayTimeout), nil)
+	}
+}
+
+func (a *app) take(r *http.Request, answered bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var e event
+	if err := json.NewDecoder(r.Body).Decode(&e); err != nil {
+		a.w.t.Errorf("an event is unreadable: %v", err)
+	}
+	id := r.Header.Get("Webhook-Id")
+	if first := cmp.Or(a.idOf[e], id); first != id {
+		a.w.t.Errorf("promise 5: %+v came as %s and as %s", e, first, id)
+	}
+	if _, again := a.acked[id]; again {
+		a.w.t.Errorf("promise 5: %+v came again after it was answered 200, with no failure between", e)
+	}
+	if a.idOf[e] = id; answered {
+		a.acked[id], a.last = a.w.clock.Now(), id
+		_, a.upsets = a.w.faults.state()
+	}
+}
+
+// recorded ends a pass. If the disk failed after an answer, that event may come again under its id.
+func (a *app) recorded() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if _, upsets := a.w.faults.state(); upsets != a.upsets {
+		delete(a.acked, a.last)
+	}
+	a.last = ""
+}
+
+// forgetAcks lets the events since a time come again, because the file that knew of them is gone.
+func (a *app) forgetAcks(since time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.acked, func(_ string, at time.Time) bool { return !at.Before(since) })
+}
+
+func (a *app) events() map[event]string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return maps.Clone(a.idOf)
+}
