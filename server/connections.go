@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"container/list"
-	"crypto/tls"
 	"log"
 	"log/slog"
 	"net"
@@ -28,6 +27,9 @@ type connections struct {
 func newConnections() *connections { return &connections{elements: make(map[net.Conn]*list.Element)} }
 
 func (c *connections) track(conn net.Conn, state http.ConnState) {
+	if counter, ok := conn.(interface{ expectHead() }); ok && state == http.StateIdle {
+		counter.expectHead()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	element, known := c.elements[conn]
@@ -42,8 +44,8 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 	}
 	if c.byAge.Len() > maxConnections {
 		oldest := c.forget(c.byAge.Front())
-		if secure, ok := oldest.(*tls.Conn); ok {
-			oldest = secure.NetConn() // a polite close would wait for the client
+		if counter, ok := oldest.(*secureFieldCounter); ok {
+			oldest = counter.secure.NetConn() // a polite close would wait for the client
 		}
 		_ = oldest.Close()
 	}

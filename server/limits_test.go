@@ -149,12 +149,31 @@ func TestClientsThatStallOrOverstepAreCutOff(t *testing.T) {
 			{"mid-chunk", postHead + "Transfer-Encoding: chunked\r\n\r\nff\r\n{", "HTTP/1.1 408", 10 * time.Second},
 			{"idle", "GET /healthz HTTP/1.1\r\nHost: onekit\r\n\r\n", "HTTP/1.1 200", time.Minute},
 			{"long headers", postHead + "X: " + strings.Repeat("x", 16<<10) + "\r\n\r\n", "HTTP/1.1 431", 0},
+			{"100 fields and many lines of body", postHead + strings.Repeat("X:\r\n", 98) + "Content-Length: 500\r\n\r\n" + strings.Repeat("x\n", 250), "HTTP/1.1 401", time.Minute},
+			{"101 fields", postHead + strings.Repeat("X:\r\n", 100) + "\r\n", "HTTP/1.1 400", 0},
 			{"announces too much", fmt.Sprintf("%sContent-Length: %d\r\n\r\n", postHead, inbox.MaxBody+1), "HTTP/1.1 413", 0},
 		} {
 			began := time.Now()
 			if got, took := listener.send(client.sends)(), time.Since(began).Truncate(time.Second); !strings.HasPrefix(got, client.gets) || took != client.after {
 				t.Errorf("%s: got %q after %s, want %q after %s", client.name, got, took, client.gets, client.after)
 			}
+		}
+	})
+}
+
+func TestFieldsAreCountedForEachRequestOfAConnection(t *testing.T) {
+	t.Parallel()
+	serveInBubble(t, func(t *testing.T, listener pipeListener) {
+		client, accepted := net.Pipe()
+		defer client.Close()
+		listener <- accepted
+		for _, fields := range []int{90, 90, 110} {
+			_, _ = io.WriteString(client, "HEAD /healthz HTTP/1.1\r\nHost: onekit\r\n"+strings.Repeat("X:\r\n", fields)+"\r\n")
+			reply := make([]byte, 1000)
+			if n, err := client.Read(reply); strings.HasPrefix(string(reply), "HTTP/1.1 200") != (fields < 100) {
+				t.Errorf("%d fields get %q, %v", fields, reply[:n], err)
+			}
+			synctest.Wait()
 		}
 	})
 }

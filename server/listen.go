@@ -114,7 +114,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		ErrorLog:          clientErrorLog(log),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(fieldListener{listener, server.ErrorLog}) }()
 	select {
 	case err := <-failed:
 		return err

@@ -59,6 +59,27 @@ func TestHTTPSFromFilesTakesARenewalWithoutARestart(t *testing.T) {
 	}
 }
 
+// The console marks its cookie Secure by this.
+func TestAHandlerCanTellThatARequestCameOverTLS(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewStopped(t)
+	text, client := selfSigned(r)
+	pair, err := tls.X509KeyPair(text, text)
+	r.Must(err)
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}})
+	r.Must(err)
+	go func() {
+		_ = server.Serve(t.Context(), listener, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if request.TLS == nil || request.TLS.ServerName != testDomain {
+				w.WriteHeader(http.StatusUpgradeRequired)
+			}
+		}), r.Config.Log)
+	}()
+	if status, err := r.RedactShop().PostWith(t.Context(), client, "https://"+listener.Addr().String()); status != http.StatusOK {
+		t.Errorf("the answer is %d, %v", status, err)
+	}
+}
+
 // The name is refused before autocert would call Let's Encrypt.
 func TestFailedHandshakesGetNoCertificateAndDoNotFloodTheLog(t *testing.T) {
 	t.Parallel()

@@ -78,10 +78,15 @@ func TestFiftyLargeUnsignedPostsAtOnce(t *testing.T) {
 func TestAThousandStalledConnections(t *testing.T) {
 	t.Parallel()
 	const head = "POST /webhooks/shopify HTTP/1.1\r\nHost: onekit\r\n"
+	tinyFields := new(strings.Builder)
+	for i := range 2000 {
+		fmt.Fprintf(tinyFields, "%x:\r\n", i)
+	}
 	for name, sends := range map[string]string{
-		"in headers":   head + "X-Long: " + strings.Repeat("x", 12<<10),
-		"mid-body":     head + "Content-Length: 30000\r\n\r\n" + strings.Repeat("x", 29000),
-		"mid-big-body": head + "Content-Length: 200000\r\n\r\n" + strings.Repeat("x", 40000),
+		"in tiny fields": head + tinyFields.String(),
+		"in headers":     head + "X-Long: " + strings.Repeat("x", 12<<10),
+		"mid-body":       head + "Content-Length: 30000\r\n\r\n" + strings.Repeat("x", 29000),
+		"mid-big-body":   head + "Content-Length: 200000\r\n\r\n" + strings.Repeat("x", 40000),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t).serve()
@@ -91,8 +96,7 @@ func TestAThousandStalledConnections(t *testing.T) {
 					var err error
 					conns[i], err = net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
 					s.must(err)
-					_, err = io.WriteString(conns[i], sends)
-					s.must(err)
+					_, _ = io.WriteString(conns[i], sends) // it may have been cut off already
 				}
 				s.postSigned(flood)
 				for _, conn := range conns {
