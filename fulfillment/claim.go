@@ -47,7 +47,6 @@ func (s *Service) ClaimForCharge(tx *schema.Tx, charge inbox.Charge) error {
 	if err == nil && len(f.kits) == 0 {
 		journal.Record(tx, journal.Entry{Subject: journal.Order(charge.OrderID), Event: "order.missing",
 			Text: fmt.Sprintf("Shopify never said that it was paid, so charge %d claims the kit", charge.ID)})
-		journal.Close(tx, journal.Order(charge.OrderID), journal.NotOrdered) // an earlier try failed
 		s.review(tx, f, charge.ProcessedAt)
 	}
 	return err
@@ -55,6 +54,9 @@ func (s *Service) ClaimForCharge(tx *schema.Tx, charge inbox.Charge) error {
 
 func (s *Service) review(tx *schema.Tx, f *facts, paidAt schema.Time) {
 	if len(f.kits) == 0 && paidAt != 0 {
+		if f.charge != nil && f.charge.ClaimAt != 0 {
+			journal.Close(tx, journal.Order(f.order.ID), journal.NotOrdered) // the charge may have tried, and failed
+		}
 		s.reconsider(tx, &Kit{OrderID: f.order.ID, Number: 1, PaidAt: paidAt, ClaimedAt: tx.Now}, f)
 		return
 	}

@@ -100,6 +100,7 @@ func (s *Service) listingStart(r schema.Reader, now schema.Time) (schema.Time, e
 	}
 	send, err := schema.Value[schema.Time](r, `SELECT min(at) FROM (
 		SELECT min(doubted_at) AS at FROM kits WHERE state = 'unconfirmed'
+		UNION ALL SELECT min(doubted_at) FROM kits WHERE state = 'waiting' AND doubts > 0
 		UNION ALL SELECT min(doubted_at) FROM kits WHERE doubts > 0 AND sent_at > ?1
 		UNION ALL SELECT min(placed_at) FROM tasso_orders WHERE placed_at > ?1 AND first_listed_at IS NULL)`, now.Add(-straggling))
 	if send != 0 {

@@ -109,6 +109,12 @@ func (r *Rotation) take(tx *schema.Tx, p *Processed) {
 	switch {
 	case len(later) > 0 && (!own || later[0].epoch.V != r.Epoch || later[0].anchor):
 		p.settle(tx, Superseded)
+		if next := later[0]; own && !next.anchor && next.Panel == p.Panel && len(r.Panels) > 1 {
+			// Had they come in order, the second would have been seen to repeat the first.
+			journal.Open(tx, journal.Problem{Kind: journal.WrongPanel, Subject: next.subject(),
+				Cause:   fmt.Sprintf("subscriber %d was charged for one panel twice running", r.SubscriberID),
+				Private: fmt.Sprintf("charge %d paid for %s too", p.ChargeID, p.Panel)})
+		}
 		return
 	case !own && (r.SubscriptionID != 0 && !r.Cancelled || taken(tx, p.SubscriptionID, r.SubscriberID)):
 		p.settle(tx, SecondSubscription)

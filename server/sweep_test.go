@@ -77,6 +77,18 @@ func TestChargeThatCannotClaimBlocksNoOther(t *testing.T) {
 	s.WantProblems()
 }
 
+func TestAFailedClaimIsNoProblemOnceTheOrderHasMadeIt(t *testing.T) {
+	s := newScenario(t, noShopifyAdmin)
+	sale := s.Checkout(s.NewCustomer(), shopsim.Performance)
+	s.Deliver(sale.Webhooks[1])
+	mend := s.refuseWrites("INSERT ON kits")
+	s.Wait(s.Config.MatchWait)
+	s.WantProblems(journal.NotOrdered)
+	mend()
+	s.Deliver(sale.Webhooks[0])
+	s.WantProblems()
+}
+
 func TestSweepTakesNothingPaidBeforeTheStart(t *testing.T) {
 	t.Parallel()
 	s := scenario{rigtest.NewStopped(t)}

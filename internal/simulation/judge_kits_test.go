@@ -41,7 +41,7 @@ func orderOf(o tassosim.Order) int64 {
 }
 
 func describe(o tassosim.Order) string {
-	return fmt.Sprintf("%s (%s for %s, placed %s, listed %s, to %q and then %q)", o.ID, o.Configuration, o.SubjectID,
+	return fmt.Sprintf("%s (%s, %s for %s, placed %s, listed %s, to %q and then %q)", o.ID, o.Status, o.Configuration, o.SubjectID,
 		o.CreatedAt.Format(time.Stamp), o.ListedAt.Format(time.Stamp), o.OrderedTo.Line1, o.ShippedTo.Line1)
 }
 
@@ -202,10 +202,9 @@ func (w *world) judgeSurplus(order tassosim.Order, peers []*unit, all []tassosim
 
 // limit names the documented limit that explains a second kit, if one does.
 func (w *world) limit(first, second tassosim.Order) string {
-	// A kit is sent on the word of the last listing, which may be this old.
-	unlisted := first.ListedAt.After(second.CreatedAt.Add(-w.config.PollEvery))
+	unlisted := !slices.ContainsFunc(w.polls, func(at time.Time) bool { return at.After(first.ListedAt) && at.Before(second.CreatedAt) })
 	switch {
-	case unlisted && first.ListedAt.Sub(first.CreatedAt) > w.config.Settle:
+	case first.ListedAt.Sub(first.CreatedAt) > w.config.Settle && (unlisted || w.putBackBetween(first.CreatedAt, first.ListedAt)):
 		return limitStraggler
 	case unlisted && w.putBackBetween(first.CreatedAt, first.ListedAt):
 		return limitOldFile

@@ -105,6 +105,9 @@ func (c trial) outcomes(t turn, i int) (may []turn) {
 			return may
 		}
 	}
+	if slices.ContainsFunc(c.charges[i+1:], func(later *purchase) bool { return later.checkout && later.PaidAt.Sub(bought.PaidAt) < inFlight }) {
+		may = append(may, t) // a new subscription's checkout may overtake it, and that sets the position
+	}
 	flagged := w.shown[sighting{journal.WrongPanel, "charge", bought.ChargeID}]
 	switch {
 	case t.panels == nil:

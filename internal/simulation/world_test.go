@@ -53,6 +53,7 @@ type world struct {
 	handler         atomic.Pointer[http.Handler]
 	front           *httptest.Server // outlives the service's restarts
 	polled, swept   time.Time
+	polls           []time.Time // those that succeeded
 	backup          *oldFile
 	putBacks        []time.Time
 	post            post
@@ -188,7 +189,10 @@ func (w *world) work(passes int) {
 func (w *world) runJobs() {
 	if now := w.clock.Now(); now.Sub(w.polled) >= w.config.PollEvery {
 		w.polled = now
-		w.survive(w.server.RunJob(w.ctx, server.Poll))
+		err := w.server.RunJob(w.ctx, server.Poll)
+		if w.survive(err); err == nil {
+			w.polls = append(w.polls, now)
+		}
 	}
 	if now := w.clock.Now(); now.Sub(w.swept) >= w.config.SweepEvery {
 		w.swept = now
