@@ -60,13 +60,13 @@ type ChargeFilter struct {
 func (c *Client) ChargePage(ctx context.Context, filter ChargeFilter, cursor string) (charges []Charge, next string, err error) {
 	request := remote.Request{Op: "list charges", Method: http.MethodGet, Path: "/charges", Query: filter.query(cursor)}
 	err = call(ctx, c, request, func(page struct {
-		Charges []json.RawMessage `json:"charges"`
-		Next    loose.Text        `json:"next_cursor"`
+		Charges loose.List[json.RawMessage] `json:"charges"`
+		Next    loose.Text                  `json:"next_cursor"`
 	}) error {
-		if page.Charges == nil {
+		if !page.Charges.Present {
 			return errIncomplete
 		}
-		for _, raw := range page.Charges {
+		for _, raw := range page.Charges.Items {
 			body := slices.Concat([]byte(`{"charge":`), raw, []byte("}"))
 			event, err := ParseEvent(body)
 			if err != nil || event.Charge == nil {

@@ -135,7 +135,7 @@ func TestSubscriptions(t *testing.T) {
 
 func TestAnOddReplyIsNeverASuccess(t *testing.T) {
 	s := openStore(t, 0)
-	for _, body := range []string{`{}`, `<html>`, `{"charges":[`, `{"charges":null,"subscriptions":"x"}`, `{"charges":[null],"subscriptions":[{}]}`} {
+	for _, body := range []string{`{}`, `<html>`, `{"charges":[`, `{"charges":0,"subscriptions":"x"}`, `{"charges":[null],"subscriptions":[{}]}`} {
 		s.Intercept(func(remotesim.Call) remotesim.Fault { return remotesim.Fault{Body: body} })
 		errs := make([]error, 6)
 		_, _, errs[0] = s.client.ChargePage(t.Context(), recharge.ChargeFilter{}, "")

@@ -26,12 +26,12 @@ func (c *Client) Webhooks(ctx context.Context) ([]Webhook, error) {
 	var webhooks []Webhook
 	request := remote.Request{Op: "list webhooks", Method: http.MethodGet, Path: "/webhooks"}
 	err := call(ctx, c, request, func(reply struct {
-		Webhooks []wireWebhook `json:"webhooks"`
+		Webhooks loose.List[wireWebhook] `json:"webhooks"`
 	}) error {
-		if reply.Webhooks == nil {
+		if !reply.Webhooks.Present {
 			return errIncomplete
 		}
-		for _, wire := range reply.Webhooks {
+		for _, wire := range reply.Webhooks.Items {
 			webhooks = append(webhooks, Webhook{string(wire.ID), string(wire.Topic), string(wire.Address)})
 		}
 		return nil

@@ -21,7 +21,6 @@ type Subscription struct {
 	ID, Variant  int64
 	SKU          string
 	Status       string // lower case
-	Prepaid      bool
 	NextChargeOn string // YYYY-MM-DD, or empty
 	UpdatedAt    time.Time
 }
@@ -50,12 +49,12 @@ func (c *Client) Subscriptions(ctx context.Context, ids []int64) ([]Subscription
 	}
 	var subscriptions []Subscription
 	err := call(ctx, c, request, func(page struct {
-		Subscriptions []wireSubscription `json:"subscriptions"`
+		Subscriptions loose.List[wireSubscription] `json:"subscriptions"`
 	}) error {
-		if page.Subscriptions == nil {
+		if !page.Subscriptions.Present {
 			return errIncomplete
 		}
-		for _, wire := range page.Subscriptions {
+		for _, wire := range page.Subscriptions.Items {
 			subscription, err := wire.subscription()
 			if err != nil {
 				return err
@@ -102,7 +101,6 @@ type wireSubscription struct {
 	OldVariant externalID `json:"shopify_variant_id"` // 2021-01
 	SKU        loose.Text `json:"sku"`
 	Status     loose.Text `json:"status"`
-	Prepaid    loose.Bool `json:"is_prepaid"`
 	NextCharge loose.Text `json:"next_charge_scheduled_at"`
 	UpdatedAt  loose.Text `json:"updated_at"`
 }
@@ -120,7 +118,6 @@ func (w *wireSubscription) subscription() (Subscription, error) {
 		Variant:      int64(cmp.Or(w.Variant, w.OldVariant)),
 		SKU:          string(w.SKU),
 		Status:       strings.ToLower(string(w.Status)),
-		Prepaid:      bool(w.Prepaid),
 		NextChargeOn: date,
 		UpdatedAt:    parseTime(w.UpdatedAt),
 	}, nil

@@ -112,7 +112,7 @@ func results[W wire](into *W) func(remote.Reply) error {
 }
 
 type page[W wire] struct {
-	Results  []W `json:"results"`
+	Results  loose.List[W] `json:"results"`
 	Metadata struct {
 		NextCursor loose.Text `json:"nextCursor"`
 	} `json:"responseMetadata"`
@@ -127,10 +127,10 @@ func (p *page[W]) read(reply remote.Reply) error {
 	if err := loose.Decode(reply.Body, p); err != nil {
 		return err
 	}
-	if p.Results == nil {
+	if !p.Results.Present {
 		return errors.New("the reply's results are not a list")
 	}
-	for _, item := range p.Results {
+	for _, item := range p.Results.Items {
 		if err := item.check(); err != nil {
 			return err
 		}
@@ -157,8 +157,8 @@ func list[W listed, T any](ctx context.Context, c *Client, op, path string, filt
 		if err != nil {
 			return nil, "", err
 		}
-		items := make([]T, 0, len(got.Results))
-		for _, item := range got.Results {
+		items := make([]T, 0, len(got.Results.Items))
+		for _, item := range got.Results.Items {
 			if project := item.project(); project == "" || strings.EqualFold(project, c.config.ProjectID) {
 				items = append(items, convert(item))
 			}

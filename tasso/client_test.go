@@ -45,6 +45,12 @@ func (f *fixture) now() time.Time {
 	return time.Date(2026, 3, 4, 12, 0, 0, 0, time.FixedZone("", 2*60*60)).Add(time.Duration(f.elapsed.Load()))
 }
 
+// ping makes a call that needs a token.
+func (f *fixture) ping(t *testing.T) error {
+	_, err := f.Project(t.Context())
+	return err
+}
+
 func (f *fixture) advance(by time.Duration) { f.elapsed.Add(int64(by)) }
 
 // kit returns an order that the simulator would accept.
@@ -81,14 +87,14 @@ func TestOneTokenServesAllCallsUntilNearItsEnd(t *testing.T) {
 	f := newFixture(t)
 	var group sync.WaitGroup
 	for range 20 {
-		group.Go(func() { equal(t, "error", f.Ping(t.Context()), nil) })
+		group.Go(func() { equal(t, "error", f.ping(t), nil) })
 	}
 	group.Wait()
 	f.advance(7 * time.Hour)
-	check(t, f.Ping(t.Context()))
+	check(t, f.ping(t))
 	equal(t, "tokens", f.sim.Calls(tassosim.OpToken), 1)
 	f.advance(55 * time.Minute)
-	check(t, f.Ping(t.Context()))
+	check(t, f.ping(t))
 	equal(t, "tokens", f.sim.Calls(tassosim.OpToken), 2)
 	equal(t, "reads", f.sim.Calls(tassosim.OpProject), 22)
 }
@@ -98,9 +104,9 @@ func TestExpiredTokenRepeatsAReadButNeverAnOrder(t *testing.T) {
 	for _, status := range []int{401, 403} {
 		f := newFixture(t)
 		f.sim.SetExpiredStatus(status)
-		check(t, f.Ping(t.Context()))
+		check(t, f.ping(t))
 		f.sim.ExpireTokens()
-		check(t, f.Ping(t.Context()))
+		check(t, f.ping(t))
 
 		f.sim.ExpireTokens()
 		_, err := f.PlaceOrder(t.Context(), f.kit())
@@ -133,12 +139,23 @@ func TestTokenCallsAreCappedEachMinute(t *testing.T) {
 	f := newFixture(t, func(c *tasso.Config) { c.Secret = "wrong" })
 	for range 2 {
 		for range 59 {
-			equal(t, "outcome", remote.OutcomeOf(f.Ping(t.Context())), remote.TryAgain)
+			equal(t, "outcome", remote.OutcomeOf(f.ping(t)), remote.TryAgain)
 			f.advance(time.Second)
 		}
 		f.advance(time.Minute)
 	}
 	equal(t, "calls", f.sim.Calls(""), 40)
+}
+
+func TestAnOutageDoesNotUseUpTheTokenCalls(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sim.SetDown(true)
+	for range 30 {
+		equal(t, "outcome", remote.OutcomeOf(f.ping(t)), remote.TryAgain)
+	}
+	f.sim.SetDown(false)
+	check(t, f.ping(t))
 }
 
 func TestForbiddenAccountNeverLooksHealthy(t *testing.T) {
@@ -148,7 +165,7 @@ func TestForbiddenAccountNeverLooksHealthy(t *testing.T) {
 		c.Observe = func(_ string, failure *remote.Error) { failed = append(failed, failure != nil) }
 	})
 	f.sim.FailNext(tassosim.OpProject, 9, remotesim.Fault{Status: 403})
-	equal(t, "status", remote.StatusOf(f.Ping(t.Context())), 403)
+	equal(t, "status", remote.StatusOf(f.ping(t)), 403)
 	equal(t, "failures", failed, []bool{true, true})
 }
 
@@ -165,7 +182,7 @@ func TestProject(t *testing.T) {
 		RequiredFields: []string{"dateOfBirth", "email"},
 	})
 	f.sim.FailNext(tassosim.OpProject, 1, remotesim.Fault{Body: `{}`})
-	equal(t, "outcome of an empty reply", remote.OutcomeOf(f.Ping(t.Context())), remote.Unknown)
+	equal(t, "outcome of an empty reply", remote.OutcomeOf(f.ping(t)), remote.Unknown)
 }
 
 func TestIDStaysInItsPathSegment(t *testing.T) {

@@ -31,7 +31,7 @@ func TestPlaceOrderSendsOneRequestWhateverHappens(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
-			check(t, f.Ping(t.Context())) // leaves a connection that could be reused
+			check(t, f.ping(t)) // leaves a connection that could be reused
 			f.sim.FailNext(tassosim.OpPlaceOrder, 1, test.fault)
 			id, err := f.PlaceOrder(t.Context(), f.kit())
 			equal(t, "outcome", remote.OutcomeOf(err), test.want)
@@ -177,7 +177,7 @@ func TestLateOrderIsListedBehindTheWatermark(t *testing.T) {
 func TestBadListingIsNeverAnEmptyOne(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	for _, body := range []string{`{}`, `[]`, `{"results":null}`, `{"results":{}}`, `{"results":""}`, `{"results":[7]}`, `{"results":[{"status":"accepted"}]}`} {
+	for _, body := range []string{`{}`, `[]`, `{"results":{}}`, `{"results":""}`, `{"results":[7]}`, `{"results":[{"status":"accepted"}]}`} {
 		f.sim.FailNext(tassosim.OpListOrders, 1, remotesim.Fault{Body: body})
 		_, err := collect(f.Orders(t.Context(), f.now()))
 		equal(t, "outcome of "+body, remote.OutcomeOf(err), remote.Unknown)
@@ -185,6 +185,13 @@ func TestBadListingIsNeverAnEmptyOne(t *testing.T) {
 	f.sim.RefuseListing(405)
 	_, err := collect(f.Orders(t.Context(), f.now()))
 	equal(t, "status", remote.StatusOf(err), 405)
+}
+
+func TestNullResultsAreAnEmptyListing(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.sim.FailNext(tassosim.OpListOrders, 1, remotesim.Fault{Body: `{"results":null}`})
+	equal(t, "orders", listedIDs(t, f, f.now()), nil)
 }
 
 func TestListingDropsOtherProjects(t *testing.T) {

@@ -40,12 +40,6 @@ func (c *Client) Project(ctx context.Context) (Project, error) {
 	return project, nil
 }
 
-// Ping makes one cheap authenticated read.
-func (c *Client) Ping(ctx context.Context) error {
-	_, err := c.Project(ctx)
-	return err
-}
-
 type wireConfiguration struct {
 	ID   loose.Text `json:"configurationId"`
 	Name loose.Text `json:"name,omitzero"`

@@ -24,6 +24,14 @@ const (
 	Failed    Status = "FAILED"
 )
 
+// Statuses lists them all, in the order of a kit's life.
+func Statuses() []Status {
+	return []Status{
+		Accepted, PendingFulfillment, InTransitToPatient, AtPatient, InTransitToLab, AtLab, ResultsReady,
+		Delayed, Problem, Cancelled, Rejected, Returned, Failed,
+	}
+}
+
 // ParseStatus reads a status in Tasso's spelling or ours. Tasso's set is open,
 // and one that is not known is Problem, so that a person looks at it.
 func ParseStatus(raw string) (s Status, known bool) {
@@ -32,10 +40,7 @@ func ParseStatus(raw string) (s Status, known bool) {
 	case "READYTOSHIP", "INLOGISTICS", "AWAITINGSHIPMENT":
 		return PendingFulfillment, true
 	}
-	for _, status := range []Status{
-		Accepted, PendingFulfillment, InTransitToPatient, AtPatient, InTransitToLab, AtLab, ResultsReady,
-		Delayed, Problem, Cancelled, Rejected, Returned, Failed,
-	} {
+	for _, status := range Statuses() {
 		if key == letters(string(status)) {
 			return status, true
 		}

@@ -75,13 +75,16 @@ func (t *tokens) get(ctx context.Context) (*token, error) {
 	if len(t.asked) >= tokenCallsPerMinute {
 		return nil, fmt.Errorf("%w: asked for %d within a minute", ErrNoToken, tokenCallsPerMinute)
 	}
-	t.asked = append(t.asked, now)
 
 	var got wireToken
 	err := t.remote.Do(ctx, remote.Request{
 		Op: "get token", Method: http.MethodPost, Path: "/authTokens",
 		Body: t.credentials, Fresh: true, Read: results(&got),
 	})
+	// A call that an outage swallowed is not counted, or recovery would wait out the minute.
+	if status := remote.StatusOf(err); err == nil || status != 0 && status < http.StatusInternalServerError {
+		t.asked = append(t.asked, now)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoToken, err)
 	}

@@ -17,6 +17,10 @@ func Decode[T any](data []byte, into *T) error {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return errors.New("the body is not a JSON object")
 	}
+	return unmarshal(data, into)
+}
+
+func unmarshal[T any](data []byte, into *T) error {
 	// Unmarshal skips a field of the wrong type, finishes the rest, and then reports it.
 	err := json.Unmarshal(data, into)
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
@@ -63,6 +67,18 @@ func (n OptionalInt) Or(fallback int64) int64 {
 		return n.Value
 	}
 	return fallback
+}
+
+// List is an array whose absence differs from having no items. null is how some servers write an empty one.
+type List[T any] struct {
+	Items   []T
+	Present bool
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *List[T]) UnmarshalJSON(data []byte) error {
+	l.Present = data[0] == '[' || string(data) == "null"
+	return unmarshal(data, &l.Items)
 }
 
 // Bool is true for true, "true" and 1.
