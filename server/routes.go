@@ -1,14 +1,13 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/julienschmidt/httprouter"
 
+	"onekit/server/admin"
 	"onekit/server/console"
 )
 
@@ -64,13 +63,10 @@ func (s *Server) Handler() http.Handler {
 }
 
 func (s *Server) requireToken(next http.Handler) http.Handler {
-	// Hashed first, so that the comparison doesn't give away the token's length.
-	want := sha256.Sum256([]byte(s.config.AdminToken))
 	refuse := refusal(http.StatusUnauthorized, "unauthorized", "send ONEKIT_ADMIN_TOKEN as `Authorization: Bearer TOKEN`")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(token))
-		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !strings.EqualFold(scheme, "Bearer") {
+		if !admin.SameSecret(token, s.config.AdminToken) || !strings.EqualFold(scheme, "Bearer") {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, r)
 			return

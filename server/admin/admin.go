@@ -6,6 +6,8 @@ package admin
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
@@ -122,4 +124,10 @@ func (a *Admin) Resume(ctx context.Context, by Operator) (Result, error) {
 		journal.Close(tx, journal.Service, journal.StillPaused)
 		return message, nil
 	})
+}
+
+// SameSecret compares in constant time, and hashes first so as not to give away a length.
+func SameSecret(a, b string) bool {
+	hashA, hashB := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(hashA[:], hashB[:]) == 1
 }

@@ -91,8 +91,8 @@ func (a *Admin) Kits(ctx context.Context, stage string, cursor int64) (page KitP
 	filter := fulfillment.Filter{Before: cursor, Limit: PageSize}
 	if state := fulfillment.State(strings.ToLower(stage)); slices.Contains(fulfillment.States(), state) {
 		filter.State = state
-	} else if filter.Status = tasso.Status(strings.ToUpper(stage)); stage != "" && !slices.Contains(statuses(), filter.Status) {
-		return page, errorf(Invalid, "%q is no stage; the states are %v, and Tasso's statuses are %v", stage, fulfillment.States(), statuses())
+	} else if filter.Status = tasso.Status(strings.ToUpper(stage)); stage != "" && !slices.Contains(tasso.Statuses(), filter.Status) {
+		return page, errorf(Invalid, "%q is no stage; the states are %v, and Tasso's statuses are %v", stage, fulfillment.States(), tasso.Statuses())
 	}
 	kits, err := fulfillment.Kits(a.DB.Read(ctx), filter)
 	if err != nil {
@@ -103,14 +103,6 @@ func (a *Admin) Kits(ctx context.Context, stage string, cursor int64) (page KitP
 	}
 	page.Kits, err = viewAll(a.DB.Read(ctx), kits, viewKit)
 	return page, err
-}
-
-// statuses lists Tasso's, in the order of a kit's life.
-func statuses() []tasso.Status {
-	return []tasso.Status{
-		tasso.Accepted, tasso.PendingFulfillment, tasso.InTransitToPatient, tasso.AtPatient, tasso.InTransitToLab, tasso.AtLab,
-		tasso.ResultsReady, tasso.Delayed, tasso.Problem, tasso.Cancelled, tasso.Rejected, tasso.Returned, tasso.Failed,
-	}
 }
 
 // KitDetail is all about one kit.

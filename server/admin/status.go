@@ -11,6 +11,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/rotation"
 	"onekit/schema"
+	"onekit/tasso"
 )
 
 // Status is the service on one screen.
@@ -75,7 +76,7 @@ func (a *Admin) Status(ctx context.Context) (Status, error) {
 	status.SkippedSKUs, err = fulfillment.SkippedSKUs(r)
 	keep(err)
 
-	states, stages, kinds := fulfillment.States(), statuses(), journal.Kinds()
+	states, stages, kinds := fulfillment.States(), tasso.Statuses(), journal.Kinds()
 	slices.SortFunc(status.Stages, func(a, b fulfillment.Stage) int {
 		return cmp.Or(slices.Index(states, a.State)-slices.Index(states, b.State), slices.Index(stages, a.Status)-slices.Index(stages, b.Status))
 	})

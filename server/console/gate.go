@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"onekit/server/admin"
 )
 
 const (
@@ -93,12 +95,6 @@ func (g *gate) end(s *session) {
 
 func digest(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
 
-// sameSecret compares in constant time, and hashes first so as not to give away a length.
-func sameSecret(a, b string) bool {
-	hashA, hashB := digest(a), digest(b)
-	return hmac.Equal(hashA[:], hashB[:])
-}
-
 // SignInURL returns a link that signs a person in for the next 15 minutes. It does not hold the token.
 func SignInURL(baseURL, token string) string {
 	return withQuery(strings.TrimSuffix(baseURL, "/")+"/sign-in", "key", linkKey(token, time.Now().Add(linkLife).Unix()))
@@ -114,5 +110,5 @@ func linkKey(token string, expires int64) string {
 func (g *gate) validLink(key string, now time.Time) bool {
 	until, _, _ := strings.Cut(key, ".")
 	expires, _ := strconv.ParseInt(until, 10, 64)
-	return sameSecret(key, linkKey(g.token, expires)) && now.Unix() < expires
+	return admin.SameSecret(key, linkKey(g.token, expires)) && now.Unix() < expires
 }

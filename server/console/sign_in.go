@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"onekit/server/admin"
 )
 
 const maxName = 60 // characters
@@ -35,7 +37,7 @@ func (c *console) signIn(v *visit) error {
 		page.Error = "Give your name, in at most " + strconv.Itoa(maxName) + " characters."
 		return c.renderAs(v, http.StatusBadRequest, "sign_in", "Sign in", page)
 	}
-	return c.admit(v, sameSecret(v.typed("token"), c.gate.token), page, "That is not the admin token.")
+	return c.admit(v, admin.SameSecret(v.typed("token"), c.gate.token), page, "That is not the admin token.")
 }
 
 func (c *console) admit(v *visit, right bool, page signInPage, ifWrong string) error {
