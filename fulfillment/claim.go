@@ -52,6 +52,12 @@ func (s *Service) ClaimForCharge(tx *schema.Tx, charge inbox.Charge) error {
 	return err
 }
 
+// Claimed reports whether an order has a kit. It reads none, so it answers even if that kit's row is at fault.
+func Claimed(tx *schema.Tx, orderID int64) bool {
+	found, _ := schema.Value[bool](tx.Reader, "SELECT 1 FROM kits WHERE order_id = ? LIMIT 1", orderID)
+	return found
+}
+
 func (s *Service) review(tx *schema.Tx, f *facts, paidAt schema.Time) {
 	if len(f.kits) == 0 && paidAt != 0 {
 		if f.charge != nil && f.charge.ClaimAt != 0 {

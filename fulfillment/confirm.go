@@ -74,6 +74,7 @@ func (s *Service) metStranger(tx *schema.Tx, order *TassoOrder) {
 		WHERE patient_id = ? AND kit_id IS NULL AND NOT vetted`, order.PatientID)
 	if strangers > 1 || !inDoubt(tx, customerOfPatient(tx, order.PatientID)) {
 		setAddressHash(tx, order.PatientID, "")
+		s.suspectOldFile(tx, order)
 	}
 	if ref, ok := ParseRef(order.Reference); ok {
 		if k, _ := GetKit(tx.Reader, ref); k != nil && k.State == Held {

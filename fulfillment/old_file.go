@@ -40,6 +40,20 @@ func (s *Service) mayBeUnlisted(tx *schema.Tx, k *Kit, listed schema.Time) bool 
 	return lags != 0 && refused == 0
 }
 
+// addressesForgotten is when the file last looked old.
+const addressesForgotten schema.Mark = "addresses_forgotten"
+
+// suspectOldFile takes a stranger from before this start as a sign that the
+// file has missed some work, which may have changed anyone's address.
+func (s *Service) suspectOldFile(tx *schema.Tx, stranger *TassoOrder) {
+	listed, _ := listedTo.At(tx.Reader)
+	forgotten, _ := addressesForgotten.At(tx.Reader)
+	if forgotten < s.startedAt && (listed < s.startedAt || stranger.EarliestAt < s.startedAt) {
+		ForgetAddresses(tx)
+		addressesForgotten.Set(tx, tx.Now, "")
+	}
+}
+
 // reportUnwanted tells a person if Tasso has an order that may be this kit,
 // which was stopped as unsent.
 func (k *Kit) reportUnwanted(tx *schema.Tx) {

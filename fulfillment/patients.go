@@ -100,9 +100,12 @@ func (s *Service) needPatient(tx *schema.Tx, k *Kit, details tasso.Patient) call
 	k.save(tx)
 	return func(ctx context.Context) error {
 		id, err := s.Tasso.CreatePatient(ctx, details)
-		if saysExists(err) && s.listPatients(ctx) == nil {
-			if found, _ := patientOf(s.DB.Read(ctx), k.CustomerID); found != nil {
-				return nil
+		if saysExists(err) {
+			// The refusal stands only once a whole listing has failed to find the patient.
+			if failure := s.listPatients(ctx); failure != nil {
+				err = failure
+			} else if found, failure := patientOf(s.DB.Read(ctx), k.CustomerID); found != nil || failure != nil {
+				return failure
 			}
 		}
 		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, k *Kit) {
@@ -127,6 +130,12 @@ func (s *Service) needAddress(tx *schema.Tx, k *Kit, patientID string, address t
 	if accepted, _ := schema.Value[string](tx.Reader, `SELECT id FROM tasso_orders WHERE patient_id = ? AND id <> ?
 		AND (status = 'ACCEPTED' OR status = '' AND kit_id IS NOT NULL) LIMIT 1`, patientID, k.Replaces); accepted != "" {
 		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once Tasso order %s has left `accepted`", accepted))
+		return nil
+	}
+	// A send that was proven absent may yet turn up. Its resend goes first, and then holds the address as any order does.
+	if resend, _ := schema.Value[int64](tx.Reader, `SELECT order_id FROM kits INDEXED BY kits_customer
+		WHERE customer_id = ? AND state = 'waiting' AND doubts > 0 AND (? = 0 OR doubted_at < ?) LIMIT 1`, k.CustomerID, k.Doubts, k.DoubtedAt); resend != 0 {
+		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once order %d has been sent again", resend))
 		return nil
 	}
 	// Forgotten first: if the reply is lost, Tasso could hold either address.

@@ -20,10 +20,13 @@ func takenBackSince(tx *schema.Tx, chargeID int64) bool {
 // that was put back hears of a payment and its refund together, though a swap came between them.
 func (r *Rotation) countTakenBack(tx *schema.Tx) {
 	history, _ := ChargesOf(tx.Reader, r.SubscriberID)
+	// A person's move has settled whatever came before it.
+	movedAt, _ := schema.Value[schema.Time](tx.Reader,
+		"SELECT max(at) FROM history WHERE subject = ? AND (event = 'rotation.moved' OR event = 'rotation.reordered')", r.subject())
 	var run []Processed // taken back since the last charge that was put to the rotation
 	for _, p := range history {
 		switch {
-		case p.SubscriptionID != r.SubscriptionID:
+		case p.SubscriptionID != r.SubscriptionID, p.ProcessedAt < movedAt:
 		case p.Outcome == TakenBack:
 			run = append(run, p)
 		case p.Outcome == WrongPanel && p.epoch.V == r.Epoch:

@@ -101,11 +101,18 @@ func (s *Server) claimForCharges(ctx context.Context) (more bool, err error) {
 			if err := tx.Try(func(tx *schema.Tx) error { return s.kits.ClaimForCharge(tx, charge) }); err != nil {
 				retryAt = tx.Now.Add(claimAgainAfter)
 				s.logFailure("claiming a kit for a charge failed", err, "charge_id", charge.ID)
-				journal.Open(tx, journal.Problem{Kind: journal.NotOrdered, Subject: journal.Order(charge.OrderID),
-					Cause: fmt.Sprintf("charge %d paid for a kit that could not be claimed", charge.ID), Private: err.Error()})
+				reportUnclaimed(tx, charge, err)
 			}
 			inbox.SetClaimAt(tx, charge.ID, retryAt)
 		}
 		return nil
 	})
+}
+
+// reportUnclaimed opens a problem for a claim that failed, unless the order has made it meanwhile.
+func reportUnclaimed(tx *schema.Tx, charge inbox.Charge, failure error) {
+	if !fulfillment.Claimed(tx, charge.OrderID) {
+		journal.Open(tx, journal.Problem{Kind: journal.NotOrdered, Subject: journal.Order(charge.OrderID),
+			Cause: fmt.Sprintf("charge %d paid for a kit that could not be claimed", charge.ID), Private: failure.Error()})
+	}
 }

@@ -1,14 +1,19 @@
 package server_test
 
 import (
+	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
+	"onekit/internal/remote/remotesim"
 	"onekit/internal/rig/rigtest"
 	"onekit/internal/shopsim"
+	"onekit/schema"
 	"onekit/server"
+	"onekit/tasso/tassosim"
 )
 
 func TestOldCopyWaitsForAListingThatIsKnownToLag(t *testing.T) {
@@ -154,4 +159,86 @@ func TestAPanelBilledTwiceIsReportedThoughAMoveCameBetweenTheArrivals(t *testing
 	s.Sell(late)
 	s.WantProblems(journal.WrongPanel)
 	s.wantNext(first, shopsim.Performance, 1)
+}
+
+func TestAPatientWhoExistsIsFoundThoughTheFirstListingFails(t *testing.T) {
+	s := newScenario(t)
+	s.checkout() // the patients have now been listed
+	customer := s.NewSubscriber()
+	s.Tasso.SetUniqueSubjects(true)
+	s.Tasso.AddPatient(tassosim.Patient{SubjectID: fmt.Sprint("shopify-", customer.ID)})
+	s.Tasso.FailNext(tassosim.OpListPatients, 1, remotesim.Fault{Status: http.StatusBadGateway})
+	sale := s.Sell(s.Checkout(customer, shopsim.Performance))
+	s.Live(2, time.Minute)
+	s.wantShipped(sale)
+	s.WantProblems()
+}
+
+func TestAChargeThatFailsToClaimAClaimedKitIsNoProblem(t *testing.T) {
+	s := newScenario(t)
+	sale := s.Checkout(s.NewSubscriber(), shopsim.Performance)
+	s.Deliver(sale.Webhooks[1])
+	s.Deliver(sale.Webhooks[0])
+	s.Must(s.Admin.DB.Write(t.Context(), func(tx *schema.Tx) error { tx.Exec("UPDATE orders SET lines = 'unreadable'"); return nil }))
+	s.Wait(s.Config.MatchWait)
+	s.WantOrders(1)
+	s.WantProblems()
+}
+
+func TestAnAddressWaitsForAResend(t *testing.T) {
+	s := newScenario(t)
+	s.Tasso.SetListLag(oneDay)
+	s.loseReply()
+	first := s.checkout()
+	s.Tasso.SetListLag(0)
+	moved := first.Customer.Address
+	moved.Line1 = "2 Second Home Way"
+	s.Move(first.SubscriptionID, moved)
+	s.Clock.Advance(time.Minute)
+	second := s.Sell(s.Renew(first.SubscriptionID))
+	s.checkout() // a later order, whose listing seems to prove the first absent
+	s.Live(1, time.Minute)
+	s.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusTooManyRequests}) // so the second kit's turn comes first
+	s.Live(1, time.Hour)
+	s.Wait(time.Minute)
+
+	s.wantKit(second, fulfillment.Waiting, fulfillment.BehindEarlierKit)
+	if at := s.Tasso.Patients()[0].Address.Line1; at != first.Customer.Address.Line1 {
+		t.Fatalf("the patient's address became %q while an order of theirs might be accepted", at)
+	}
+}
+
+func TestAChargeThatWasTakenBackDoesNotUndoALaterMove(t *testing.T) {
+	s := newScenario(t)
+	first := s.checkout()
+	s.Clock.Advance(time.Hour)
+	s.Sell(s.Refund(s.Renew(first.SubscriptionID).OrderID)) // longevity is still owed
+	s.Did(s.Admin.SetNextPanel(t.Context(), rigtest.Tester, first.Customer.ID, shopsim.Energy))
+	s.Wait(time.Hour)
+	inFlight := s.Renew(first.SubscriptionID)
+	s.Did(s.Admin.SetNextPanel(t.Context(), rigtest.Tester, first.Customer.ID, shopsim.Longevity))
+	s.Sell(inFlight)
+	s.WantProblems(journal.WrongPanel)
+	s.wantNext(first, shopsim.Longevity, 1)
+}
+
+func TestOldCopyTrustsNoAddressOnceItHasMetAnyonesLostKit(t *testing.T) {
+	s := newScenario(t)
+	first := s.checkout()
+	s.finishKits()
+	putBack := s.copyFile()
+	s.checkout()
+	// The address changes for a kit that Tasso then refuses, so no order of this subscriber's shows it.
+	elsewhere := first.Customer.Address
+	elsewhere.Line1 = "2 Second Home Way"
+	s.Move(first.SubscriptionID, elsewhere)
+	s.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusBadRequest})
+	s.Sell(s.Refund(s.renew(first).OrderID))
+	putBack()
+
+	s.Live(1, time.Minute)
+	s.Move(first.SubscriptionID, first.Customer.Address)
+	if to := s.wantShipped(s.renew(first)).OrderedTo.Line1; to != first.Customer.Address.Line1 {
+		t.Fatalf("the kit went to %q", to)
+	}
 }

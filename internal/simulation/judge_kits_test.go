@@ -25,6 +25,7 @@ type unit struct {
 	extra     bool
 	takenBack bool // and the service can know it
 	owed      bool
+	explained bool // a problem about its order is open
 	filledBy  *tassosim.Order
 }
 
@@ -73,6 +74,10 @@ func (w *world) unitsPaidFor() (all []*unit, byLot map[lot][]*unit) {
 // and asks onekit nothing but its open problems. It returns the orders that reached those who were owed them.
 func (w *world) judgeKits(final bool) (arrived []tassosim.Order) {
 	units, byLot := w.unitsPaidFor()
+	open := w.lookAtProblems()
+	for _, u := range units {
+		u.explained = slices.ContainsFunc(open, func(p admin.Problem) bool { return p.Subject.Noun() == "order" && p.Subject.ID() == u.OrderID })
+	}
 	orders := w.shop.Tasso.Orders()
 	for _, order := range orders {
 		w.judgeReplacement(order, orders, final)
@@ -93,9 +98,7 @@ func (w *world) judgeKits(final bool) (arrived []tassosim.Order) {
 		}
 	}
 
-	open := w.lookAtProblems()
 	for _, u := range units {
-		explained := slices.ContainsFunc(open, func(p admin.Problem) bool { return p.Subject.Noun() == "order" && p.Subject.ID() == u.OrderID })
 		var last tassosim.Order
 		if u.filledBy != nil {
 			last = w.latest(*u.filledBy)
@@ -104,7 +107,7 @@ func (w *world) judgeKits(final bool) (arrived []tassosim.Order) {
 		switch shipping := u.filledBy != nil && !dead(last); {
 		case u.owed && shipping:
 			arrived = append(arrived, last)
-		case u.owed && !explained:
+		case u.owed && !u.explained:
 			w.t.Errorf("promise 3: order %d has no kit at %s, and no open problem (extra: %v, Tasso's: %q)", u.OrderID, u.address.Line1, u.extra, last.ID)
 		case u.takenBack && shipping && !w.shownForLot(journal.CancelledAfterSend, u, byLot):
 			w.t.Errorf("promise 1: order %d was cancelled or refunded, and nobody was told that %s is on its way", u.OrderID, last.ID)
@@ -124,7 +127,7 @@ func (w *world) latest(order tassosim.Order) tassosim.Order {
 // bestUnit finds an unfilled unit that was paid for before the order, and that is to go where it went.
 func bestUnit(peers []*unit, order tassosim.Order) (best *unit) {
 	likelihood := func(u *unit) (points int) {
-		for _, so := range []bool{order.CreatedAt.Sub(u.PaidAt) < inFlight, u.owed, !u.takenBack} {
+		for _, so := range []bool{order.CreatedAt.Sub(u.PaidAt) < inFlight, u.owed, !u.takenBack, !u.explained} {
 			if points *= 2; so {
 				points++
 			}
