@@ -221,11 +221,12 @@ func (w *world) judgeTwins(first, second tassosim.Order, peers []*unit, final bo
 	switch {
 	case limit == "":
 		w.t.Errorf("promise 2: %s is a second kit for %s", describe(second), describe(first))
-	case !slices.ContainsFunc(peers, func(u *unit) bool { return w.shownForOrder(journal.DuplicateKit, u.OrderID) }):
-		if final {
-			w.t.Errorf("promise 2: no problem said that %s is a second kit for %s", describe(second), describe(first))
-		}
-	case final:
+	case !final: // the first may not be listed yet
+	case slices.ContainsFunc(peers, func(u *unit) bool { return w.shownForOrder(journal.DuplicateKit, u.OrderID) }):
 		w.note(limit, first.ID, second.ID)
+	case first.Status == "rejected":
+		w.note("second orders for a first that Tasso hid and rejected, so that one kit shipped", first.ID, second.ID)
+	default:
+		w.t.Errorf("promise 2: no problem said that %s is a second kit for %s", describe(second), describe(first))
 	}
 }

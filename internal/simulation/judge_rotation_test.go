@@ -101,6 +101,10 @@ func (c trial) outcomes(t turn, i int) (may []turn) {
 	sale, _ := w.shop.Sale(bought.OrderID)
 	if !sale.OwesKit() || bought.cancelled {
 		may = append(may, t) // the panel is still owed
+		if bought.checkout {
+			// The new subscription stays on the panel that the customer picked, and its first renewal sets the position.
+			may = append(may, turn{panels: t.panels, due: t.due, cycle: t.cycle})
+		}
 		if c.skippedQuietly(bought) {
 			return may
 		}

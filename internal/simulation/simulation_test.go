@@ -25,7 +25,7 @@ func simulate(t *testing.T, seed uint64, orders int) *world {
 	w := newWorld(t, seed, setup{references: seed%2 == 0, silent: seed%5 != 1, noAdminAPI: seed%7 == 3})
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("to replay: go test ./internal/simulation -run TestShops -shops 1 -seed %d -orders %d -story", seed, orders)
+			t.Logf("to replay: go test ./internal/simulation -run TestShops -shops 1 -seed %d -orders %d -story -v", seed, orders)
 		}
 	})
 	w.trade(seed, orders)
