@@ -90,7 +90,7 @@ func (w *writer) run() {
 		w.intake, w.ordinary = nil, nil
 		w.mu.Unlock()
 
-		if batch := slices.Concat(intake, ordinary); len(batch) > 0 && w.commit(batch) && len(ordinary) > 0 {
+		if batch := slices.Concat(intake, ordinary); len(batch) > 0 && w.commit(batch, len(ordinary) > 0) && len(ordinary) > 0 {
 			for _, watcher := range watchers {
 				Signal(watcher)
 			}
@@ -107,13 +107,18 @@ func (w *writer) run() {
 	}
 }
 
-// commit runs a batch and reports whether any of it was written.
-func (w *writer) commit(batch []*job) (wrote bool) {
+// commit runs a batch and reports whether any of it was written. Webhooks alone
+// need no savepoints: only the disk can fail them, and then it fails them all.
+func (w *writer) commit(batch []*job, savepoints bool) (wrote bool) {
 	tx := newTx(w.statements, 0)
 	err := tx.transact(func() {
 		tx.Now = w.now() // after the wait for the lock, so that times follow commit order
 		for _, waiting := range batch {
-			waiting.err = tx.Try(waiting.work)
+			if savepoints {
+				waiting.err = tx.Try(waiting.work)
+			} else {
+				tx.Fail(Safely(func() error { return waiting.work(tx) }))
+			}
 		}
 	})
 	if err != nil || tx.diskRefused {

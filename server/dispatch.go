@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
@@ -15,6 +18,9 @@ import (
 const (
 	// dispatchBatch deliveries share one commit.
 	dispatchBatch = 256
+	// During a burst only burstBatch go after each pause, until one has waited for maxDispatchLag.
+	burstBatch     = 16
+	maxDispatchLag = time.Minute
 	// deliveryFailingAfter is how many failed tries make a problem.
 	deliveryFailingAfter = 3
 )
@@ -41,28 +47,65 @@ type task struct {
 	unreadable error
 }
 
-// dispatch acts on a batch of deliveries. Each has its own savepoint, so one that fails blocks no other.
+// dispatch acts on the deliveries that are due, up to a few batches of them.
 func (s *Server) dispatch(ctx context.Context) (more bool, err error) {
+	return s.dispatchUpTo(ctx, 8*dispatchBatch)
+}
+
+// dispatchPaced is dispatch for a live service. It lets a burst of webhooks go
+// first, since senders wait only 5 s, but never stops and never falls far behind.
+func (s *Server) dispatchPaced(ctx context.Context) (more bool, err error) {
+	if !s.intake.giveWay(ctx) {
+		return s.dispatch(ctx)
+	}
+	oldest, err := inbox.Due(s.db.Read(ctx), s.db.Now().Add(-maxDispatchLag), 1)
+	if len(oldest) > 0 || err != nil {
+		return s.dispatch(ctx)
+	}
+	return s.dispatchUpTo(ctx, burstBatch)
+}
+
+func (s *Server) dispatchUpTo(ctx context.Context, limit int) (more bool, err error) {
 	s.dispatching.Lock()
 	defer s.dispatching.Unlock()
 
-	due, err := inbox.Due(s.db.Read(ctx), s.db.Now(), dispatchBatch)
-	if len(due) == 0 {
+	due, err := inbox.Due(s.db.Read(ctx), s.db.Now(), limit)
+	if len(due) == 0 || err != nil {
 		return false, err
 	}
-	tasks := make([]task, len(due))
-	for i := range due {
-		tasks[i] = s.read(&due[i])
+	// Each batch is read while the one before it is written.
+	var writes errgroup.Group
+	writes.SetLimit(1)
+	for batch := range slices.Chunk(due, dispatchBatch) {
+		tasks := make([]task, len(batch))
+		for i := range batch {
+			tasks[i] = s.read(&batch[i])
+		}
+		slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(a.paidAt, b.paidAt) })
+		writes.Go(func() error {
+			return s.db.Write(ctx, func(tx *schema.Tx) error { s.finishAll(tx, tasks); return nil })
+		})
 	}
-	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(a.paidAt, b.paidAt) })
-	return true, s.db.Write(ctx, func(tx *schema.Tx) error {
+	return true, writes.Wait()
+}
+
+// finishAll tries the batch under one savepoint, which is much cheaper than one
+// each. If anything fails, each delivery gets its own, so that it blocks no other.
+func (s *Server) finishAll(tx *schema.Tx, tasks []task) {
+	err := tx.Try(func(tx *schema.Tx) error {
 		for _, t := range tasks {
-			if err := tx.Try(t.finish); err != nil {
-				s.postpone(tx, t.Delivery, err)
-			}
+			tx.Fail(t.finish(tx))
 		}
 		return nil
 	})
+	if err == nil {
+		return
+	}
+	for _, t := range tasks {
+		if err := tx.Try(t.finish); err != nil {
+			s.postpone(tx, t.Delivery, err)
+		}
+	}
 }
 
 func (s *Server) read(stored *inbox.Stored) task {

@@ -59,7 +59,7 @@ type intake struct {
 	server  *Server
 	bodies  *bodyBudget
 	arrived chan struct{}
-	storing atomic.Int32
+	burst
 	// lastStore is when a webhook was last stored, as a schema.Time.
 	lastStore atomic.Int64
 	// complainedAt holds, by sender, when bad signatures last became a problem.
@@ -143,8 +143,7 @@ func (in *intake) complain(from inbox.Sender, subject journal.Subject) {
 
 // store ignores whether the sender still waits: a verified webhook is worth keeping either way.
 func (in *intake) store(parcel inbox.Parcel) (repeat bool, err error) {
-	in.storing.Add(1)
-	defer in.storing.Add(-1)
+	in.count()
 	err = in.server.db.WriteFirst(context.Background(), func(tx *schema.Tx) error {
 		in.lastStore.Store(int64(tx.Now))
 		repeat = inbox.Append(tx, parcel)
@@ -152,14 +151,4 @@ func (in *intake) store(parcel inbox.Parcel) (repeat bool, err error) {
 	})
 	schema.Signal(in.arrived)
 	return repeat, err
-}
-
-// giveWay lets a burst of webhooks go first, since senders wait only 5 s and dispatch has all day.
-func (in *intake) giveWay(ctx context.Context) {
-	if in.storing.Load() > 0 {
-		select {
-		case <-ctx.Done():
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
 }

@@ -31,7 +31,7 @@ func (s *Server) loop(ctx context.Context, w worker) {
 	wake := s.db.Watch()
 	var arrived chan struct{}
 	if w.name == "dispatch" {
-		arrived = s.intake.arrived
+		arrived, w.pass = s.intake.arrived, s.dispatchPaced
 	}
 	tick := time.NewTicker(min(time.Second, s.config.RetryBase))
 	defer tick.Stop()
@@ -51,8 +51,6 @@ func (s *Server) loop(ctx context.Context, w worker) {
 			case <-arrived:
 			case <-tick.C:
 			}
-		case arrived != nil:
-			s.intake.giveWay(ctx)
 		}
 	}
 }

@@ -3,6 +3,8 @@
 package inbox
 
 import (
+	"errors"
+
 	"onekit/internal/journal"
 	"onekit/schema"
 )
@@ -76,9 +78,22 @@ func (s *Stored) fields() []any { return append(s.Delivery.fields(), &s.packed) 
 
 const selectStored = "SELECT " + deliveryColumns + ", b.zstd FROM deliveries d LEFT JOIN delivery_bodies b USING (id) "
 
-// Due returns up to limit deliveries that wait for dispatch, oldest first.
-func Due(r schema.Reader, now schema.Time, limit int) ([]Stored, error) {
-	return schema.All(r, (*Stored).fields, selectStored+"WHERE d.due_at <= ? ORDER BY d.due_at, d.id LIMIT +?", now, limit)
+var errEnough = errors.New("enough")
+
+// Due returns up to limit deliveries that wait for dispatch, oldest first, and fewer if they are large.
+func Due(r schema.Reader, now schema.Time, limit int) (due []Stored, err error) {
+	var size int
+	// The + keeps SQLite from planning the query again for each limit.
+	err = schema.Each(r, (*Stored).fields, func(d Stored) error {
+		if due, size = append(due, d), size+len(d.packed); size > MaxBody {
+			return errEnough
+		}
+		return nil
+	}, selectStored+"WHERE d.due_at <= ? ORDER BY d.due_at, d.id LIMIT +?", now, limit)
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return due, err
 }
 
 // GetDelivery returns a delivery, or nil.
