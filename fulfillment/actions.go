@@ -38,12 +38,15 @@ func (k *Kit) mustBeUnsent() error {
 }
 
 // Retry makes a kit due now. If a rule had stopped it, the person has overruled that rule and no other.
-func (k *Kit) Retry(tx *schema.Tx, by journal.Operator) error {
+// A cancellation or refund must be named in despite, since it may have come after they looked.
+func (k *Kit) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
 	switch {
 	case k.State == Ordered || k.State == Sending || k.State == Waiting && k.Reason == "":
 		return ErrAlreadyDone
 	case k.Reason == PossibleDuplicate:
 		return refuse("Tasso has an order that may be kit %[1]s; run `onekit kits link %[1]s TASSO_ORDER` or `onekit kits resend %[1]s`", k.Ref())
+	case k.Reason.takenBack() && despite != k.Reason:
+		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`", k.Ref(), k.Reason.Text(), k.Reason)
 	case k.Reason == Erased:
 		return refuse("the customer of kit %s was erased", k.Ref())
 	case k.State == Unconfirmed:

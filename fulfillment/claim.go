@@ -70,7 +70,10 @@ func (s *Service) review(tx *schema.Tx, f *facts, paidAt schema.Time) {
 		switch k := &f.kits[i]; {
 		case k.State.Sent():
 			s.reviewSent(tx, k, f)
-		case !k.State.Stopped(): // only a person starts a stopped kit again
+		case k.Reason == NoKitLine && f.charge != nil && s.HasKitLine(f.charge.Lines) && !s.HasKitLine(f.order.Lines):
+			k.requeue(tx)
+			k.record(tx, "kit.waiting", "the order's charge has a kit line, though the order names none")
+		case !k.State.Stopped(): // otherwise only a person starts a stopped kit again
 			s.reconsider(tx, k, f)
 		}
 	}
@@ -117,10 +120,13 @@ func (s *Service) reviewUnits(tx *schema.Tx, k *Kit, f *facts) {
 func (s *Service) apply(tx *schema.Tx, k *Kit, f *facts, v verdict) {
 	changed, event := k.State != v.state || k.Reason != v.reason, eventOf(k, v.state)
 	if v.state == Waiting {
-		k.DueAt = k.ClaimedAt.Add(s.MatchWait)
+		moment := s.Backoff.After(1, k.OrderID)
+		if k.DueAt = k.ClaimedAt.Add(s.MatchWait); k.DueAt <= tx.Now {
+			k.DueAt = tx.Now.Add(moment) + 1 // for the first lookup
+		}
 		if v.reason == AwaitingCharge && k.LookupAt == 0 {
 			// Recharge's webhook is usually seconds behind Shopify's, and costs no call.
-			k.LookupAt, k.Attempts = tx.Now.Add(s.Backoff.After(1, k.OrderID)), 1
+			k.LookupAt, k.Attempts = tx.Now.Add(min(moment, s.MatchWait/2)), 1
 		}
 	}
 	// A new subscriber is often added a little after their first order.

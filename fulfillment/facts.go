@@ -65,7 +65,11 @@ func (f *facts) lines() []inbox.Line {
 	var lines []inbox.Line
 	if f.charge != nil {
 		for _, line := range f.charge.Lines {
-			if i := slices.IndexFunc(unmatched, func(other inbox.Line) bool { return sameProduct(line, other) }); i >= 0 {
+			i := slices.IndexFunc(unmatched, func(other inbox.Line) bool { return sameProduct(line, other) })
+			if i < 0 {
+				i = slices.IndexFunc(unmatched, func(other inbox.Line) bool { return sameSKU(line, other) })
+			}
+			if i >= 0 {
 				ordered := unmatched[i]
 				unmatched = slices.Delete(unmatched, i, i+1)
 				line.ID, line.Quantity, line.Removed = ordered.ID, ordered.Quantity, ordered.Removed
@@ -96,8 +100,10 @@ func sameProduct(a, b inbox.Line) bool {
 	if a.Variant != 0 && b.Variant != 0 {
 		return a.Variant == b.Variant
 	}
-	return a.SKU != "" && strings.EqualFold(a.SKU, b.SKU)
+	return sameSKU(a, b)
 }
+
+func sameSKU(a, b inbox.Line) bool { return a.SKU != "" && strings.EqualFold(a.SKU, b.SKU) }
 
 // kitLine is a line that the catalog maps.
 type kitLine struct {

@@ -15,7 +15,7 @@ func DueLookups(r schema.Reader, now schema.Time) ([]Lookup, error) {
 }
 
 // LookedUp records that Recharge was asked for an order's charge, and sets when to ask again.
-func (s *Service) LookedUp(tx *schema.Tx, orderID int64, result string) {
+func (s *Service) LookedUp(tx *schema.Tx, orderID int64, found bool, result string) {
 	k, _ := GetKit(tx.Reader, Ref{orderID, 1})
 	if k == nil || k.LookupAt == 0 {
 		return // its charge came meanwhile
@@ -23,5 +23,8 @@ func (s *Service) LookedUp(tx *schema.Tx, orderID int64, result string) {
 	k.recordAttempt(tx, "recharge.lookup", result)
 	k.Attempts++
 	k.LookupAt = tx.Now.Add(s.Backoff.After(k.Attempts, k.OrderID))
+	if found && k.State == Waiting {
+		k.DueAt = max(k.DueAt, k.LookupAt) // it must not give up while the charge awaits dispatch
+	}
 	k.save(tx)
 }

@@ -37,7 +37,7 @@ func (s *Service) mayBeUnlisted(tx *schema.Tx, k *Kit, listed schema.Time) bool 
 	}
 	lags, _ := listingLags.At(tx.Reader)
 	refused, _ := listingIsRefused.At(tx.Reader)
-	return lags != 0 && refused == 0
+	return lags != 0 && lags <= s.startedAt && refused == 0
 }
 
 // addressesForgotten is when the file last looked old.

@@ -51,18 +51,15 @@ func PatientID(r schema.Reader, customerID int64) (string, error) {
 	return found.id, nil
 }
 
-// SetPatient says which Tasso patient a subscriber is. An empty id forgets the present one.
+// SetPatient says which Tasso patient a subscriber is. Any other patient of theirs
+// stays tied to them, since its orders guard against a second kit.
 func SetPatient(tx *schema.Tx, customerID int64, id string) error {
-	if owner, _ := schema.Value[int64](tx.Reader, "SELECT coalesce(customer_id, 0) FROM patients WHERE id = ?", id); owner != 0 && owner != customerID {
+	if owner := customerOfPatient(tx, id); owner != 0 && owner != customerID {
 		return refuse("Tasso patient %s is subscriber %d", id, owner)
-	}
-	if id == "" {
-		tx.Exec("UPDATE patients SET customer_id = NULL, chosen = 0 WHERE customer_id = ?", customerID)
-		return nil
 	}
 	tx.Exec("UPDATE patients SET chosen = 0 WHERE customer_id = ?", customerID)
 	tx.Exec(`INSERT INTO patients (id, customer_id, chosen) VALUES (?1, ?2, 1)
-		ON CONFLICT (id) DO UPDATE SET customer_id = ?2, chosen = 1`, id, customerID)
+		ON CONFLICT (id) DO UPDATE SET customer_id = ?2, chosen = 1, unreadable = 0`, id, customerID)
 	return nil
 }
 
@@ -74,7 +71,8 @@ func ForgetAddresses(tx *schema.Tx) {
 
 func rememberPatient(tx *schema.Tx, p tasso.Patient) {
 	customerID := customerOf(p.SubjectID)
-	tx.Exec("INSERT INTO patients (id, customer_id) VALUES (?, ?) ON CONFLICT (id) DO NOTHING", p.ID, schema.Null(&customerID))
+	tx.Exec(`INSERT INTO patients (id, customer_id) VALUES (?1, ?2)
+		ON CONFLICT (id) DO UPDATE SET customer_id = coalesce(customer_id, ?2), unreadable = 0`, p.ID, schema.Null(&customerID))
 }
 
 func setAddressHash(tx *schema.Tx, patientID, hash string) {
@@ -111,8 +109,14 @@ func (s *Service) needPatient(tx *schema.Tx, k *Kit, details tasso.Patient) call
 		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, k *Kit) {
 			details.ID = id
 			rememberPatient(tx, details)
-			setAddressHash(tx, id, hashAddress(details.Address))
 			k.PatientTriedAt = 0
+			if owner := customerOfPatient(tx, id); owner != customerOf(details.SubjectID) {
+				if k.State == Waiting {
+					k.hold(tx, TassoRefused, fmt.Sprintf("Tasso answered with patient %s, who is subscriber %d", id, owner))
+				}
+				return
+			}
+			setAddressHash(tx, id, hashAddress(details.Address))
 			k.record(tx, "tasso.patient", "created patient "+id)
 		})
 	}
@@ -125,10 +129,14 @@ func saysExists(err error) bool {
 }
 
 // needAddress changes the patient's address, unless that could redirect an order that Tasso has only accepted.
-func (s *Service) needAddress(tx *schema.Tx, k *Kit, patientID string, address tasso.Address) call {
+func (s *Service) needAddress(tx *schema.Tx, k *Kit, held *patient, address tasso.Address) call {
+	patientID := held.id
 	// An order that a person has linked has no status until it is fetched.
 	if accepted, _ := schema.Value[string](tx.Reader, `SELECT id FROM tasso_orders WHERE patient_id = ? AND id <> ?
 		AND (status = 'ACCEPTED' OR status = '' AND kit_id IS NOT NULL) LIMIT 1`, patientID, k.Replaces); accepted != "" {
+		if held.addressHash == "" {
+			return s.readAddress(k, patientID) // there may be nothing to change
+		}
 		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once Tasso order %s has left `accepted`", accepted))
 		return nil
 	}
@@ -146,6 +154,22 @@ func (s *Service) needAddress(tx *schema.Tx, k *Kit, patientID string, address t
 			k.record(tx, "tasso.patient", "updated the address of patient "+patientID)
 		})
 	}
+}
+
+// readAddress learns which address Tasso holds. If it won't say, the hash is that of no address, and matches none.
+func (s *Service) readAddress(k *Kit, patientID string) call {
+	return func(ctx context.Context) error {
+		found, err := s.Tasso.Patient(ctx, patientID)
+		if denied(err) {
+			err = nil
+		}
+		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, _ *Kit) { setAddressHash(tx, patientID, hashAddress(found.Address.Normalized())) })
+	}
+}
+
+// denied reports whether Tasso won't give what a read asked for. A 403 has outlasted a fresh token.
+func denied(err error) bool {
+	return remote.OutcomeOf(err) == remote.Refused || remote.StatusOf(err) == http.StatusForbidden
 }
 
 // afterPatientCall records how a call about a patient ended. The kit is read
@@ -176,7 +200,7 @@ func (s *Service) afterPatientCall(ctx context.Context, k *Kit, failure error, s
 func (s *Service) listPatients(ctx context.Context) error {
 	began := s.DB.Now()
 	for page, err := range s.Tasso.Patients(ctx) {
-		if remote.OutcomeOf(err) == remote.Refused {
+		if denied(err) {
 			break // a second patient for one person is better than no kit
 		}
 		if err == nil {

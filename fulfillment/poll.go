@@ -38,6 +38,7 @@ func (s *Service) Poll(ctx context.Context) error {
 // listing is one complete pass over the orders that changed since some time.
 type listing struct {
 	since, began, firstPageAt schema.Time
+	listedPatients            bool
 }
 
 // list pages through Tasso's orders, from no later than from.
@@ -56,7 +57,7 @@ func (s *Service) list(ctx context.Context, from schema.Time) error {
 			return s.DB.Write(ctx, func(tx *schema.Tx) error { listingRefused(tx, err); return nil })
 		}
 		if err == nil {
-			err = s.identify(ctx, page)
+			err = s.identify(ctx, &pass, page)
 		}
 		if err == nil {
 			err = s.DB.Write(ctx, func(tx *schema.Tx) error {
@@ -136,50 +137,6 @@ func unlisted(tx *schema.Tx, k *Kit) bool {
 	return refused == 0
 }
 
-// identify finds out whose each new order is. Our own are known already, and cost no call.
-func (s *Service) identify(ctx context.Context, page []tasso.Order) error {
-	for i, order := range page {
-		known, err := GetTassoOrder(s.DB.Read(ctx), order.ID)
-		if err != nil {
-			return err
-		}
-		if known == nil && (order.PatientID == "" || order.Configuration == "" || s.HasReferences && order.Reference == "") {
-			whole, err := s.Tasso.Order(ctx, order.ID)
-			if err == nil {
-				page[i] = whole
-			} else if remote.OutcomeOf(err) != remote.Refused {
-				return err
-			}
-		}
-		if err := s.identifyPatient(ctx, page[i].PatientID); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Service) identifyPatient(ctx context.Context, id string) error {
-	known, err := schema.Value[bool](s.DB.Read(ctx), "SELECT 1 FROM patients WHERE id = ?", id)
-	if err != nil || known || id == "" {
-		return err
-	}
-	// A new file meets many strangers at once, and a listing names fifty for each call.
-	if listed, err := patientsListed.At(s.DB.Read(ctx)); err != nil {
-		return err
-	} else if listed == 0 {
-		if err := s.listPatients(ctx); err != nil {
-			return err
-		}
-		return s.identifyPatient(ctx, id)
-	}
-	found, err := s.Tasso.Patient(ctx, id)
-	if err != nil && remote.OutcomeOf(err) != remote.Refused {
-		return err
-	}
-	found.ID = id
-	return s.DB.Write(ctx, func(tx *schema.Tx) error { rememberPatient(tx, found); return nil })
-}
-
 // remember stores what Tasso says of an order. listedAt is zero if it was fetched by id.
 func (s *Service) remember(tx *schema.Tx, heard tasso.Order, listedAt schema.Time) {
 	order := tassoOrderOrStub(tx, heard.ID)
@@ -226,7 +183,7 @@ func (s *Service) fetchUnheard(ctx context.Context) error {
 	}
 	for _, id := range ids {
 		heard, failure := s.Tasso.Order(ctx, id)
-		if failure != nil && remote.OutcomeOf(failure) != remote.Refused {
+		if failure != nil && !denied(failure) {
 			return failure
 		}
 		if err := s.DB.Write(ctx, func(tx *schema.Tx) error { s.fetched(tx, id, heard, failure); return nil }); err != nil {

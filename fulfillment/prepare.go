@@ -117,7 +117,9 @@ func (s *Service) awaited(now schema.Time, k *Kit, f *facts) *verdict {
 	noLines := len(f.order.Lines) == 0
 	// An order that Joy billed has no Recharge charge to wait for.
 	expectCharge := s.HasRecharge && f.order.Contract == ""
-	if now < k.ClaimedAt.Add(s.MatchWait) {
+	// However short the wait or long a stop, Recharge is asked once.
+	unasked := expectCharge && (k.State == unclaimed || k.Reason == AwaitingCharge && k.Attempts <= 1)
+	if unasked || now < k.ClaimedAt.Add(s.MatchWait) {
 		switch {
 		case expectCharge && (noLines || k.Overrides.Address == nil):
 			return &verdict{state: Waiting, reason: AwaitingCharge}

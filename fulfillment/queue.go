@@ -144,11 +144,11 @@ func (s *Service) advance(tx *schema.Tx, k *Kit) (call, error) {
 	case patient == nil:
 		return s.needPatient(tx, k, plan.patient), nil
 	case patient.addressHash != hashAddress(plan.patient.Address):
-		return s.needAddress(tx, k, patient.id, plan.patient.Address), nil
+		return s.needAddress(tx, k, patient, plan.patient.Address), nil
 	}
 	k.SentAt = tx.Now
 	k.move(tx, Sending, "", "")
-	k.record(tx, "kit.sending", "POST /orders")
+	journal.RecordAttempt(tx, k.Attempts+1, journal.Entry{Subject: k.Subject(), Event: "kit.sending", Text: "POST /orders"})
 	f.kits[k.Number-1] = *k
 	s.reviewSent(tx, k, f)
 	return func(ctx context.Context) error { return s.send(ctx, k, patient.id) }, nil

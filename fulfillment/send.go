@@ -20,9 +20,14 @@ type answer struct {
 // send places the order, once. The kit is already `sending` on disk, so a crash
 // from here on leaves it unconfirmed, and never looking unsent.
 func (s *Service) send(ctx context.Context, k *Kit, patientID string) error {
+	replaces := k.Replaces
+	// Tasso refuses to replace an order that it does not know, such as one that was linked by mistake.
+	if old, _ := GetTassoOrder(s.DB.Read(ctx), replaces); old != nil && old.Status == "" {
+		replaces = ""
+	}
 	// A shutdown waits for the answer: cutting the call would put the kit in doubt.
 	id, err := s.Tasso.PlaceOrder(context.WithoutCancel(ctx), tasso.NewOrder{
-		PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String(), Replaces: k.Replaces,
+		PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String(), Replaces: replaces,
 	})
 	if s.heard(k, err); err == nil {
 		s.failures = 0

@@ -100,10 +100,13 @@ func (k *Kit) candidatesFrom() schema.Time { return k.PaidAt.Add(-clockSlack) }
 
 // Candidates returns the Tasso orders that could be this kit: those of its
 // subscriber and configuration that belong to no kit, don't name another, have
-// not been dismissed, and are not known to be older than the payment.
+// not been dismissed, and are not known to be older than the payment. A
+// subscriber with no known patient may be any that Tasso won't identify.
 func Candidates(r schema.Reader, k *Kit) ([]TassoOrder, error) {
 	return schema.All(r, (*TassoOrder).fields, selectTassoOrders+`INDEXED BY tasso_orders_patient
-		WHERE patient_id IN (SELECT id FROM patients WHERE customer_id = ?1) AND kit_id IS NULL
+		WHERE patient_id IN (SELECT id FROM patients WHERE customer_id = ?1
+			UNION SELECT id FROM patients WHERE unreadable AND NOT EXISTS (SELECT 1 FROM patients WHERE customer_id = ?1))
+		AND kit_id IS NULL
 		AND (configuration = ?2 OR configuration = '' OR ?2 = '') AND (reference IS NULL OR reference = ?3)
 		AND seq > ?4 AND earliest_at >= ?5 ORDER BY seq`,
 		k.CustomerID, k.Configuration, k.Ref().String(), k.Overrides.Dismissed, k.candidatesFrom())

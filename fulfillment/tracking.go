@@ -78,6 +78,8 @@ func (s *Service) Track(ctx context.Context, shop *shopify.Client, n journal.Not
 		return notify.NotYet("an open fulfilment order in Shopify")
 	case errors.Is(err, shopify.ErrNoFulfilmentOrder):
 		return &remote.Error{Vendor: "shopify", Op: "fulfil a line", Outcome: remote.Refused, Err: errors.New("after a day, no open fulfilment order has it")}
+	case errors.Is(err, shopify.ErrNoOrder) && s.DB.Now() >= n.At.Add(routeWithin):
+		return notify.NotNeeded("Shopify shows orders to apps for only 60 days")
 	case err == nil && !done:
 		return alreadyFulfilled
 	default:

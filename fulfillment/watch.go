@@ -25,7 +25,7 @@ func (s *Service) Watch(ctx context.Context) (more bool, err error) {
 		for _, k := range kits {
 			k.WatchAt = 0
 			if excused := s.overdue(tx, &k); excused {
-				k.WatchAt = tx.Now.Add(watchAgainAfter)
+				k.WatchAt = tx.Now.Add(min(watchAgainAfter, s.Settle))
 			}
 			k.save(tx)
 		}
@@ -39,7 +39,12 @@ func (s *Service) overdue(tx *schema.Tx, k *Kit) (excused bool) {
 		journal.Open(tx, k.problem(journal.Kind(k.Reason), k.Reason.Text()))
 		return false
 	}
-	if journal.InOutage(tx, vendor) {
+	// After an outage a kit gets as long again as it had in the first place.
+	grace := orderWithin
+	if k.State == Unconfirmed {
+		grace = s.Settle
+	}
+	if journal.InOutage(tx, vendor, grace) {
 		return true
 	}
 	switch k.State {

@@ -53,7 +53,7 @@ func (s *Service) compareAll(ctx context.Context, rotations []Rotation) error {
 }
 
 func (s *Service) compare(tx *schema.Tx, r *Rotation, subscription recharge.Subscription) {
-	if cancelled := !subscription.Active(); cancelled != r.Cancelled {
+	if cancelled := !subscription.Active(); cancelled != r.Cancelled && subscription.Status != "" {
 		// A fetch is newer than any webhook, whatever its time says.
 		if r.setStatus(tx, cancelled, max(schema.At(subscription.UpdatedAt), r.StatusAt)); cancelled {
 			return

@@ -30,6 +30,7 @@ type Rotation struct {
 
 	SubscriptionID int64
 	Cancelled      bool
+	Succeeded      []int64 // subscriptions that ended, and gave way to another
 	StatusAt       schema.Time
 	SwapAt         schema.Time // zero unless a swap is due
 	SwapAttempts   int
@@ -39,7 +40,7 @@ type Rotation struct {
 }
 
 const (
-	progress        = "panels, position, cycle, steps, epoch, subscription_id, cancelled, status_at, swap_at, swap_attempts, seen_variant, seen_at, renews_on"
+	progress        = "panels, position, cycle, steps, epoch, subscription_id, cancelled, succeeded, status_at, swap_at, swap_attempts, seen_variant, seen_at, renews_on"
 	columns         = "subscriber_id, " + progress
 	selectRotations = "SELECT " + columns + " FROM rotations "
 )
@@ -52,7 +53,7 @@ var (
 
 func (r *Rotation) fields() []any {
 	return []any{&r.SubscriberID, schema.JSON(&r.Panels), &r.Position, &r.Cycle, &r.Steps, &r.Epoch, schema.Null(&r.SubscriptionID),
-		&r.Cancelled, &r.StatusAt, &r.SwapAt, &r.SwapAttempts, schema.Null(&r.SeenVariant), &r.SeenAt, &r.RenewsOn}
+		&r.Cancelled, schema.JSON(&r.Succeeded), &r.StatusAt, &r.SwapAt, &r.SwapAttempts, schema.Null(&r.SeenVariant), &r.SeenAt, &r.RenewsOn}
 }
 
 // Get returns a subscriber's rotation, or nil.
@@ -133,7 +134,7 @@ func (r *Rotation) SexChanged(tx *schema.Tx) {
 	}
 }
 
-// SetSubscription says which subscription to swap. 0 leaves that to the next charge.
+// SetSubscription says which subscription to swap.
 func (r *Rotation) SetSubscription(tx *schema.Tx, by journal.Operator, subscriptionID int64) error {
 	if taken(tx, subscriptionID, r.SubscriberID) {
 		return ErrSubscriptionTaken
@@ -149,6 +150,9 @@ func (r *Rotation) SetSubscription(tx *schema.Tx, by journal.Operator, subscript
 }
 
 func (r *Rotation) adopt(subscriptionID int64) {
+	if r.Cancelled && !slices.Contains(r.Succeeded, r.SubscriptionID) {
+		r.Succeeded = append(r.Succeeded, r.SubscriptionID)
+	}
 	r.SubscriptionID, r.Cancelled, r.StatusAt = subscriptionID, false, 0
 	r.SeenVariant, r.SeenAt, r.RenewsOn = 0, 0, ""
 }

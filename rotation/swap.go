@@ -151,7 +151,7 @@ func (s *Service) swapFailed(tx *schema.Tx, r *Rotation, failure error) {
 			"event", string(journal.VariantDesync), "user_id", r.SubscriberID, "panel_id", r.NextPanel(), "error", failure)
 	}
 	vendorsFault := remote.VendorOf(failure) != "" && remote.OutcomeOf(failure) != remote.Refused
-	if r.SwapAttempts >= desyncAfter && (!vendorsFault || !journal.InOutage(tx, vendor)) {
+	if r.SwapAttempts >= desyncAfter && (!vendorsFault || !journal.InOutage(tx, vendor, 0)) {
 		journal.Open(tx, journal.Problem{Kind: journal.VariantDesync, Subject: r.subject(), Private: remote.Explain(failure),
 			Cause: fmt.Sprintf("subscription %d could not be swapped to the next panel, so its renewal may ship the wrong one", r.SubscriptionID)})
 	}

@@ -63,3 +63,16 @@ func (r *Rotation) reportOwed(tx *schema.Tx, p *Processed) {
 			"charge %d was taken back, but subscriber %d has since been charged for a later panel", p.ChargeID, r.SubscriberID)})
 	}
 }
+
+// Reinstate lets a charge that was taken back count after all, because a person is shipping its kit.
+func Reinstate(tx *schema.Tx, chargeID int64) {
+	p, _ := GetProcessed(tx.Reader, chargeID)
+	if p == nil || p.Outcome != TakenBack {
+		return
+	}
+	if r, _ := Get(tx.Reader, p.CustomerID); r != nil {
+		r.take(tx, p)
+	} else {
+		p.settle(tx, NoRotation)
+	}
+}

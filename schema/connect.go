@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 
+	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 )
 
@@ -68,7 +70,8 @@ func connectReadOnly(connector func(string) (driver.Connector, error), path stri
 	parameters := readerParameters
 	// With neither a log nor a lock beside it, this is a copy that nobody writes to.
 	// Saying so lets it be read in a read-only folder, and leaves no side files.
-	if !inUse(path) {
+	// So is a stopped service's file in a folder where SQLite could not make a log.
+	if !inUse(path) || !exists(resolve(path)+"-wal") && unix.Access(filepath.Dir(resolve(path)), unix.W_OK) != nil {
 		parameters += "&immutable=1"
 	}
 	return connect(connector, dsn(path, parameters))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/sheet"
@@ -49,7 +50,7 @@ func (s *Server) APIRoutes() []Route {
 
 		{get, "/api/orders", query(s, func(c *call) (admin.KitPage, error) { return a.Kits(c.ctx, c.query("stage"), c.cursor) })},
 		{get, "/api/orders/:kit", query(s, func(c *call) (admin.KitDetail, error) { return a.Kit(c.ctx, c.kit) })},
-		{post, "/api/orders/:kit/retry", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Retry(c.ctx, c.by, c.kit) })},
+		{post, "/api/orders/:kit/retry", action(s, func(c *call, in retryRequest) (admin.Result, error) { return a.Retry(c.ctx, c.by, c.kit, in.Despite) })},
 		{post, "/api/orders/:kit/cancel", action(s, func(c *call, _ struct{}) (admin.Result, error) { return a.Cancel(c.ctx, c.by, c.kit) })},
 		{post, "/api/orders/:kit/link", action(s, func(c *call, in linkRequest) (admin.Result, error) {
 			return a.Link(c.ctx, c.by, c.kit, in.TassoOrderID)
@@ -85,6 +86,9 @@ func (s *Server) APIRoutes() []Route {
 }
 
 type (
+	retryRequest struct {
+		Despite fulfillment.Reason `json:"despite"`
+	}
 	linkRequest struct {
 		TassoOrderID string `json:"tasso_order_id"`
 	}

@@ -54,7 +54,9 @@ func kitEvents() *rapid.Generator[[]kitEvent] {
 		{"cancelled", func(s scenario, x sale) { s.Sell(s.CancelOrder(x.OrderID)) }},
 		// An action that doesn't fit the kit's state is refused, which is part of what is tested.
 		{"operator cancels", func(s scenario, x sale) { _, _ = s.Admin.Cancel(s.T.Context(), rigtest.Tester, rigtest.Ref(x)) }},
-		{"operator retries", func(s scenario, x sale) { _, _ = s.Admin.Retry(s.T.Context(), rigtest.Tester, rigtest.Ref(x)) }},
+		{"operator retries", func(s scenario, x sale) {
+			_, _ = s.Admin.Retry(s.T.Context(), rigtest.Tester, rigtest.Ref(x), fulfillment.OrderCancelled)
+		}},
 	}), 6, 14)
 }
 

@@ -231,15 +231,17 @@ func TestUnsignedPostsBetweenGoodOnesOpenOneProblemAnHour(t *testing.T) {
 
 func TestALongOutageAddsLittleHistory(t *testing.T) {
 	t.Parallel()
-	r := rigtest.New(t)
-	r.Drain()
-	r.Tasso.FailNext(tassosim.OpCreatePatient, 1000, remotesim.Fault{Status: http.StatusTooManyRequests})
-	r.Recharge.SetDown(true)
-	r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance))
-	r.Live(20, 15*time.Minute)
-	before := countRows(r, "history")
-	r.Live(20, 15*time.Minute)
-	if added := countRows(r, "history") - before; added > 5 || r.Tasso.Calls(tassosim.OpCreatePatient) < 40 {
-		t.Errorf("the later half of %d tries added %d rows", r.Tasso.Calls(tassosim.OpCreatePatient), added)
+	for _, op := range []string{tassosim.OpCreatePatient, tassosim.OpPlaceOrder} {
+		r := rigtest.New(t)
+		r.Drain()
+		r.Tasso.FailNext(op, 1000, remotesim.Fault{Status: http.StatusTooManyRequests})
+		r.Recharge.SetDown(true)
+		r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance))
+		r.Live(20, 15*time.Minute)
+		before := countRows(r, "history")
+		r.Live(20, 15*time.Minute)
+		if added := countRows(r, "history") - before; added > 5 || r.Tasso.Calls(op) < 40 {
+			t.Errorf("the later half of %d tries added %d rows", r.Tasso.Calls(op), added)
+		}
 	}
 }

@@ -52,8 +52,10 @@ func (s *Server) lookUpCharges(ctx context.Context) (more bool, err error) {
 	charges, next, failure := s.vendors.Recharge.ChargePage(ctx, search.filter, search.cursor)
 	results := search.take(charges, next, failure)
 	var parcels []inbox.Parcel
+	found := make(map[int64]bool)
 	for _, charge := range charges {
 		if results[charge.OrderID] != "" {
+			found[charge.OrderID] = true
 			parcels = append(parcels, inbox.Wrap(inbox.Recharge, inbox.TopicLookup, "", charge.Body))
 		}
 	}
@@ -62,7 +64,7 @@ func (s *Server) lookUpCharges(ctx context.Context) (more bool, err error) {
 			inbox.Append(tx, parcel)
 		}
 		for _, orderID := range slices.Sorted(maps.Keys(results)) {
-			s.kits.LookedUp(tx, orderID, results[orderID])
+			s.kits.LookedUp(tx, orderID, found[orderID], results[orderID])
 		}
 		return nil
 	})

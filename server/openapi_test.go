@@ -40,7 +40,7 @@ var summaries = map[string]string{
 
 	"GET /api/orders":               "List kits, the newest first|stage cursor",
 	"GET /api/orders/:kit":          "An order's kit, and its history",
-	"POST /api/orders/:kit/retry":   "Try a kit again",
+	"POST /api/orders/:kit/retry":   "Try a kit again. For one that was cancelled or refunded, despite must be its reason",
 	"POST /api/orders/:kit/cancel":  "Stop a kit that has not been sent",
 	"POST /api/orders/:kit/link":    "Say that a Tasso order is this kit",
 	"POST /api/orders/:kit/resend":  "Send a kit that may be at Tasso already, with the resend_token of its GET",

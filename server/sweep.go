@@ -163,7 +163,7 @@ func (s *Server) dispatchUntil(ctx context.Context, at schema.Time) error {
 
 // chargeIsNews returns the charge's body if it could change anything here.
 func (s *Server) chargeIsNews(r schema.Reader, charge recharge.Charge) ([]byte, error) {
-	if schema.At(charge.ProcessedAt) < s.floor {
+	if copyOfCharge(charge, s.db.Now()).ProcessedAt < s.floor {
 		if k, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: charge.OrderID, Number: 1}); k == nil || !charge.Refunded() {
 			return nil, err
 		}

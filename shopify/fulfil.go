@@ -11,6 +11,9 @@ import (
 // FulfilScope is the scope that Fulfil needs besides OrderScopes.
 const FulfilScope = "write_merchant_managed_fulfillment_orders"
 
+// ErrNoOrder means that Shopify no longer shows the order to apps, or never had it.
+var ErrNoOrder = errors.New("there is no such order in the last 60 days")
+
 // ErrNoFulfilmentOrder means that the line can't be fulfilled yet: no
 // fulfilment order has it, or the one that does is on hold or scheduled.
 var ErrNoFulfilmentOrder = errors.New("shopify: no open fulfilment order has the line yet")
@@ -193,7 +196,7 @@ type fulfilmentOrdersAnswer struct {
 func (a fulfilmentOrdersAnswer) check() error {
 	switch {
 	case a.Order == nil:
-		return &remote.Error{Outcome: remote.Refused, Err: errors.New("there is no such order in the last 60 days")}
+		return &remote.Error{Outcome: remote.Refused, Err: ErrNoOrder}
 	case a.Order.Fulfilments == nil:
 		return errIncomplete
 	default:

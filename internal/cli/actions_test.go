@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"onekit/fulfillment"
 	"onekit/internal/catalog"
@@ -154,6 +155,19 @@ func TestResendShowsTheCandidatesAndAsks(t *testing.T) {
 	d.ok("kits", "resend", sale.OrderName)
 	d.Drain()
 	d.WantOrders(2)
+}
+
+func TestAKitLinkedToAnOrderThatDoesNotExistCanStillShip(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	sale := d.unconfirmed()
+	d.ok("kits", "link", sale.OrderID, "mistaken")
+	d.Live(1, time.Minute)
+	d.says(d.ok("problems"), "tasso_order_missing", fmt.Sprint("onekit kits replace ", sale.OrderID))
+	d.ok("kits", "replace", sale.OrderID)
+	d.Live(2, aDay)
+	d.WantOrders(1)
+	d.WantProblems()
 }
 
 func TestARefusedActionSaysWhatToDoInstead(t *testing.T) {

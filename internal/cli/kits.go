@@ -99,9 +99,10 @@ func printCandidates(p *page, candidates []admin.Candidate) {
 }
 
 type kitsRetry struct {
-	Kit    string             `arg:"" optional:"" help:"The order's id or name. If a rule skipped or cancelled its kit, this overrules the rule."`
-	Reason fulfillment.Reason `placeholder:"REASON" help:"All kits with this reason."`
-	SKU    string             `name:"sku" placeholder:"SKU" help:"All kits whose order has this SKU."`
+	Kit     string             `arg:"" optional:"" help:"The order's id or name. If a rule skipped or cancelled its kit, this overrules the rule."`
+	Despite fulfillment.Reason `placeholder:"REASON" help:"For a kit that was cancelled or refunded, its reason, such as order_refunded."`
+	Reason  fulfillment.Reason `placeholder:"REASON" help:"All kits with this reason."`
+	SKU     string             `name:"sku" placeholder:"SKU" help:"All kits whose order has this SKU."`
 	Signed
 }
 
@@ -114,7 +115,7 @@ func (c *kitsRetry) Run(a *app) error {
 		if c.Kit == "" {
 			return operator.RetryAll(a.ctx, a.operator(c.Signed), filter)
 		}
-		return operator.Retry(a.ctx, a.operator(c.Signed), c.Kit)
+		return operator.Retry(a.ctx, a.operator(c.Signed), c.Kit, c.Despite)
 	})
 }
 

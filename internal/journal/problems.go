@@ -79,15 +79,12 @@ func IsOpen(r schema.Reader, kind Kind, subject Subject) (bool, error) {
 	return schema.Value[bool](r, "SELECT 1 FROM problems WHERE kind = ? AND subject = ? AND closed_at IS NULL", kind, subject)
 }
 
-// outageGrace is how long work is given to drain after an outage, before it counts as late.
-const outageGrace = time.Hour
-
-// InOutage reports whether a vendor is down or has only just come back. Its
+// InOutage reports whether a vendor is down or came back within grace. Its
 // one problem then stands for everything that waits on it.
-func InOutage(tx *schema.Tx, vendor string) bool {
+func InOutage(tx *schema.Tx, vendor string, grace time.Duration) bool {
 	down, _ := schema.Value[bool](tx.Reader,
 		"SELECT 1 FROM problems WHERE subject = ? AND kind = ? AND (closed_at IS NULL OR closed_at > ?) LIMIT 1",
-		Vendor(vendor), VendorDown, tx.Now.Add(-outageGrace))
+		Vendor(vendor), VendorDown, tx.Now.Add(-grace))
 	return down
 }
 

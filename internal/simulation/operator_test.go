@@ -129,7 +129,7 @@ func (w *world) clearKitProblem(problem admin.Problem) {
 			bought.extraOrdered = true
 		}
 	case journal.NotOrdered:
-		w.do("kits retry", ref, func(a *admin.Admin) (admin.Result, error) { return a.Retry(w.ctx, operator, ref) })
+		w.do("kits retry", ref, func(a *admin.Admin) (admin.Result, error) { return a.Retry(w.ctx, operator, ref, "") })
 	case journal.KitTrouble:
 		w.replace(kit, problem)
 	case journal.CancelledAfterSend:

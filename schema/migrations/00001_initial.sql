@@ -193,7 +193,8 @@ END;
 CREATE TRIGGER kits_count_update AFTER UPDATE ON kits WHEN old.state <> new.state OR old.status <> new.status BEGIN
     UPDATE kit_stages SET kits = kits - 1 WHERE state = old.state AND status = old.status;
     INSERT INTO kit_stages VALUES (new.state, new.status, 1) ON CONFLICT DO UPDATE SET kits = kits + 1;
-    INSERT INTO kit_days SELECT new.ordered_at / 86400000, 1 WHERE old.ordered_at IS NULL AND new.ordered_at IS NOT NULL
+    INSERT INTO kit_days SELECT new.ordered_at / 86400000, 1
+        WHERE old.ordered_at IS NULL AND new.ordered_at IS NOT NULL AND new.overrides ->> 'imported' IS NULL
         ON CONFLICT DO UPDATE SET kits = kits + 1;
 END;
 -- +goose StatementEnd
@@ -203,8 +204,10 @@ CREATE TABLE patients (
     id           TEXT PRIMARY KEY,
     customer_id  INTEGER, -- from the subjectId, or given by an operator
     chosen       INTEGER NOT NULL DEFAULT 0, -- given by an operator, so preferred to one that was found
+    unreadable   INTEGER NOT NULL DEFAULT 0, -- Tasso won't say whose it is
     address_hash TEXT NOT NULL DEFAULT '' -- of the address that Tasso holds; empty when unsure
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX patients_unreadable ON patients (id) WHERE unreadable;
 CREATE INDEX patients_customer ON patients (customer_id) WHERE customer_id IS NOT NULL;
 
 -- Every Tasso order that we have met, ours or not.
@@ -249,6 +252,7 @@ CREATE TABLE rotations (
     epoch           INTEGER NOT NULL, -- grows when anything but a charge moves it
     subscription_id INTEGER,
     cancelled       INTEGER NOT NULL,
+    succeeded       TEXT NOT NULL, -- JSON: subscriptions that ended, which a repeated import must not bring back
     status_at       INTEGER, -- Recharge's time for `cancelled`
     swap_at         INTEGER,
     swap_attempts   INTEGER NOT NULL,

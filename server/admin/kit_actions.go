@@ -9,6 +9,7 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
+	"onekit/rotation"
 	"onekit/schema"
 )
 
@@ -33,8 +34,18 @@ func (a *Admin) actOnKit(ctx context.Context, ref string, action func(*schema.Tx
 }
 
 // Retry makes a kit due now. For one that a rule had stopped, it overrules that rule.
-func (a *Admin) Retry(ctx context.Context, by Operator, ref string) (Result, error) {
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) { return k, k.Retry(tx, by) })
+// If that was a cancellation or a refund, despite must be the kit's reason.
+func (a *Admin) Retry(ctx context.Context, by Operator, ref string, despite fulfillment.Reason) (Result, error) {
+	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
+		if err := k.Retry(tx, by, despite); err != nil {
+			return k, err
+		}
+		charge, err := inbox.ChargeOfOrder(tx.Reader, k.OrderID)
+		if charge != nil && k.Number == 1 {
+			rotation.Reinstate(tx, charge.ID)
+		}
+		return k, err
+	})
 }
 
 // Link says that a Tasso order is this kit.
@@ -153,7 +164,7 @@ func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (
 					if err != nil || k.Reason != listed.Reason || !slices.Contains(reasons, k.Reason) || !k.HasSKU(tx, filter.SKU) {
 						continue // a failed read fails the transaction
 					}
-					if err := k.Retry(tx, by); err != nil && !errors.Is(err, errAlreadyDone) {
+					if err := k.Retry(tx, by, ""); err != nil && !errors.Is(err, errAlreadyDone) {
 						return err
 					}
 					retried++

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/mail"
@@ -34,9 +35,10 @@ type SubscriberChange struct {
 	Sex           *string  `json:"sex"`
 	RotationOrder []string `json:"rotation_order"`
 	// Position, NextPanel and Cycle count only when the rotation is created, so that repeating a change never rewinds one.
-	Position       *int    `json:"position"`
-	NextPanel      *string `json:"next_panel,omitempty"` // another way to give Position
-	Cycle          *int    `json:"cycle"`
+	Position  *int    `json:"position"`
+	NextPanel *string `json:"next_panel,omitempty"` // another way to give Position
+	Cycle     *int    `json:"cycle"`
+	// An empty id keeps its value too: onekit learns these by itself, after a caller may have read them.
 	SubscriptionID *string `json:"recharge_subscription_id"`
 	PatientID      *string `json:"tasso_patient_id"`
 }
@@ -105,8 +107,7 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 	if stored == nil || person != before {
 		subscriber.Save(tx, person)
 	}
-	if change.PatientID != nil {
-		patientID := strings.TrimSpace(*change.PatientID)
+	if patientID := strings.TrimSpace(*cmp.Or(change.PatientID, new(""))); patientID != "" {
 		if present, _ := fulfillment.PatientID(tx.Reader, id); present != patientID {
 			if err := fulfillment.SetPatient(tx, id, patientID); err != nil {
 				return unchanged, err
@@ -251,7 +252,7 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 	if sexChanged {
 		turn.SexChanged(tx)
 	}
-	if change.SubscriptionID != nil && subscriptionID != turn.SubscriptionID {
+	if subscriptionID != 0 && subscriptionID != turn.SubscriptionID && !slices.Contains(turn.Succeeded, subscriptionID) {
 		return true, turn.SetSubscription(tx, by, subscriptionID)
 	}
 	return changed, nil
