@@ -84,12 +84,7 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 	if tx.Exec("SAVEPOINT work"); tx.err != nil {
 		return tx.err
 	}
-	tx.Fail(Safely(func() error { return work(tx) }))
-	failure := tx.err
-	if refusal, ok := errors.AsType[*sqlite.Error](failure); ok {
-		primary := refusal.Code() & 0xff
-		tx.diskRefused = tx.diskRefused || primary == sqlite3.SQLITE_FULL || primary == sqlite3.SQLITE_IOERR
-	}
+	failure := tx.run(work)
 	if tx.lost {
 		return failure
 	}
@@ -103,6 +98,16 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 		return tx.err
 	}
 	return failure
+}
+
+// run returns the transaction's first failure, which may be work's.
+func (tx *Tx) run(work func(*Tx) error) error {
+	tx.Fail(Safely(func() error { return work(tx) }))
+	if refusal, ok := errors.AsType[*sqlite.Error](tx.err); ok {
+		primary := refusal.Code() & 0xff
+		tx.diskRefused = tx.diskRefused || primary == sqlite3.SQLITE_FULL || primary == sqlite3.SQLITE_IOERR
+	}
+	return tx.err
 }
 
 // transact runs work between BEGIN IMMEDIATE and COMMIT.

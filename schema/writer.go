@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -90,7 +91,9 @@ func (w *writer) run() {
 		w.intake, w.ordinary = nil, nil
 		w.mu.Unlock()
 
-		if batch := slices.Concat(intake, ordinary); len(batch) > 0 && w.commit(batch, len(ordinary) > 0) && len(ordinary) > 0 {
+		// Only the disk can fail a webhook, so webhooks alone need no savepoints. Nor does a lone job.
+		batch := slices.Concat(intake, ordinary)
+		if len(batch) > 0 && w.commit(batch, len(ordinary) > 0 && len(batch) > 1) && len(ordinary) > 0 {
 			for _, watcher := range watchers {
 				Signal(watcher)
 			}
@@ -107,27 +110,29 @@ func (w *writer) run() {
 	}
 }
 
-// commit runs a batch and reports whether any of it was written. Webhooks alone
-// need no savepoints: only the disk can fail them, and then it fails them all.
+// commit runs a batch and reports whether any of it was written. Without
+// savepoints, which are costly, the failure of one job is the failure of all.
 func (w *writer) commit(batch []*job, savepoints bool) (wrote bool) {
 	tx := newTx(w.statements, 0)
+	var shared error
 	err := tx.transact(func() {
 		tx.Now = w.now() // after the wait for the lock, so that times follow commit order
 		for _, waiting := range batch {
 			if savepoints {
 				waiting.err = tx.Try(waiting.work)
 			} else {
-				tx.Fail(Safely(func() error { return waiting.work(tx) }))
+				shared = tx.run(waiting.work)
 			}
 		}
 	})
-	if err != nil || tx.diskRefused {
+	if shared == nil && err != nil {
+		shared, tx.diskRefused = fmt.Errorf("writing to the database: %w", err), true
+	}
+	if tx.diskRefused {
 		w.failing.Store(true)
 	}
 	for _, waiting := range batch {
-		if err != nil {
-			waiting.err = fmt.Errorf("writing to the database: %w", err)
-		}
+		waiting.err = cmp.Or(shared, waiting.err)
 		wrote = wrote || waiting.err == nil
 		close(waiting.done)
 	}

@@ -82,30 +82,35 @@ func (s *Server) dispatchUpTo(ctx context.Context, limit int) (more bool, err er
 			tasks[i] = s.read(&batch[i])
 		}
 		slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(a.paidAt, b.paidAt) })
-		writes.Go(func() error {
-			return s.db.Write(ctx, func(tx *schema.Tx) error { s.finishAll(tx, tasks); return nil })
-		})
+		writes.Go(func() error { return s.finishAll(ctx, tasks) })
 	}
 	return true, writes.Wait()
 }
 
-// finishAll tries the batch under one savepoint, which is much cheaper than one
-// each. If anything fails, each delivery gets its own, so that it blocks no other.
-func (s *Server) finishAll(tx *schema.Tx, tasks []task) {
-	err := tx.Try(func(tx *schema.Tx) error {
+// finishAll tries the batch as a whole, which is much the cheaper. If anything
+// fails, each delivery gets a savepoint, so that it blocks no other.
+func (s *Server) finishAll(ctx context.Context, tasks []task) error {
+	err := s.db.Write(ctx, func(tx *schema.Tx) error {
 		for _, t := range tasks {
 			tx.Fail(t.finish(tx))
 		}
 		return nil
 	})
 	if err == nil {
-		return
+		return nil
 	}
-	for _, t := range tasks {
-		if err := tx.Try(t.finish); err != nil {
-			s.postpone(tx, t.Delivery, err)
+	return s.db.Write(ctx, func(tx *schema.Tx) error {
+		for _, t := range tasks {
+			// A commit can take effect and still report failure.
+			if stored, _ := inbox.GetDelivery(tx.Reader, t.ID); stored == nil || stored.State != inbox.Pending {
+				continue
+			}
+			if err := tx.Try(t.finish); err != nil {
+				s.postpone(tx, t.Delivery, err)
+			}
 		}
-	}
+		return nil
+	})
 }
 
 func (s *Server) read(stored *inbox.Stored) task {

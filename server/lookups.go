@@ -41,6 +41,10 @@ func (s *Server) lookUpCharges(ctx context.Context) (more bool, err error) {
 		}
 	}
 	if len(search.wanted) == 0 {
+		// While dispatch is behind, the charges may be here already.
+		if behind, err := inbox.Due(r, now.Add(-time.Second), 1); len(behind) > 0 || err != nil {
+			return false, err
+		}
 		due, err := fulfillment.DueLookups(r, now)
 		if len(due) == 0 {
 			return false, err
@@ -59,15 +63,23 @@ func (s *Server) lookUpCharges(ctx context.Context) (more bool, err error) {
 			parcels = append(parcels, inbox.Wrap(inbox.Recharge, inbox.TopicLookup, "", charge.Body))
 		}
 	}
-	return true, s.db.Write(ctx, func(tx *schema.Tx) error {
-		for _, parcel := range parcels {
-			inbox.Append(tx, parcel)
+	if err := s.appendAll(ctx, parcels); err != nil {
+		return false, err
+	}
+	// In batches, since intake waits behind each.
+	for orderIDs := range slices.Chunk(slices.Sorted(maps.Keys(results)), dispatchBatch) {
+		err := s.db.Write(ctx, func(tx *schema.Tx) error {
+			for _, orderID := range orderIDs {
+				s.kits.LookedUp(tx, orderID, found[orderID], results[orderID])
+			}
+			return nil
+		})
+		if err != nil {
+			return false, err
 		}
-		for _, orderID := range slices.Sorted(maps.Keys(results)) {
-			s.kits.LookedUp(tx, orderID, found[orderID], results[orderID])
-		}
-		return nil
-	})
+		s.intake.giveWay(ctx)
+	}
+	return true, nil
 }
 
 func (l *lookups) begin(due []fulfillment.Lookup, now schema.Time) {

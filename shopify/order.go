@@ -85,11 +85,11 @@ func ReadOrder(body []byte) (Order, error) {
 
 // OrderID reads an order's number or gid. Anything else, such as the gid of a customer, is 0.
 func OrderID(text loose.Text) int64 {
-	var id loose.Int
-	if number := strings.TrimPrefix(string(text), orderGID); number != "" {
-		_ = id.UnmarshalJSON([]byte(number)) // never fails
+	if strings.HasPrefix(string(text), "gid://") && !strings.HasPrefix(string(text), orderGID) {
+		return 0
 	}
-	return max(int64(id), 0)
+	id, _ := text.Int()
+	return max(id, 0)
 }
 
 type wireOrder struct {

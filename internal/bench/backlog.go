@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -16,17 +17,20 @@ func (b *bench) backlog() {
 	settings := []int{100, 1000, 4000, 10_000}
 	var ours []float64
 	var peak string
+	var bytesPerOrder int
 	theirs := make([][]float64, len(settings))
 	for range b.rounds {
 		db := b.newDB()
 		b.enrol(orders.shop, db, orders.people)
-		p, _ := b.takeBurst(orders, db, 64)
+		empty := must(os.Stat(db)).Size()
+		p, taken := b.takeBurst(orders, db, 64)
 		waiting := p.status().Undispatched.Count
 		watcher := must(sql.Open("sqlite", "file:"+db+"?mode=ro&_pragma=busy_timeout(10000)"))
 		elapsed := timed(func() { awaitNone(watcher, "deliveries WHERE due_at IS NOT NULL") })
 		ours, peak = append(ours, float64(waiting)/elapsed.Seconds()), p.memory("VmHWM")
 		check(watcher.Close())
 		p.stop()
+		bytesPerOrder = int(must(os.Stat(db)).Size()-empty) / taken.acks
 		removeDB(db)
 		for i, workers := range settings {
 			theirs[i] = append(theirs[i], b.riverRate(30_000, workers))
@@ -37,7 +41,7 @@ func (b *bench) backlog() {
 	for i, workers := range settings {
 		row(fmt.Sprintf("River, empty jobs, %s workers", whole(workers)), rates(theirs[i]), fmt.Sprintf("%.2fx", median(ours)/median(theirs[i])))
 	}
-	fmt.Printf("\nonekit's peak memory was %s.\n", peak)
+	fmt.Printf("\nonekit's peak memory was %s. Stored and claimed, an order took %s bytes of disk.\n", peak, whole(bytesPerOrder))
 }
 
 func awaitNone(db *sql.DB, rows string) {

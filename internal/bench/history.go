@@ -27,6 +27,8 @@ type seed struct {
 	sales []shopsim.Sale
 	// bytesPerOrder is how much the first months added to the file, before any body was pruned.
 	bytesPerOrder int
+	// bytesKept is what an order takes for good, once its bodies are pruned.
+	bytesKept int
 }
 
 func (b *bench) seed() seed {
@@ -69,6 +71,7 @@ func (b *bench) seed() seed {
 		check(service.RunJob(ctx, server.Upkeep))
 	}
 	check(service.RunJob(ctx, server.Sweep))
+	made.bytesKept = must(schema.Value[int](service.Admin().DB.Read(ctx), "SELECT sum(pgsize) FROM dbstat WHERE name <> 'delivery_bodies'")) / len(made.sales)
 	return made
 }
 

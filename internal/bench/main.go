@@ -58,7 +58,7 @@ func main() {
 	flag.Parse()
 
 	b.dir = must(os.MkdirTemp(*parent, "onekit-bench"))
-	defer os.RemoveAll(b.dir)
+
 	if b.binary == "" {
 		b.build()
 	}
@@ -69,6 +69,7 @@ func main() {
 			s.run(&b)
 		}
 	}
+	check(os.RemoveAll(b.dir)) // a run that fails leaves its files and logs
 }
 
 func (b *bench) build() {

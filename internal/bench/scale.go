@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -13,6 +14,7 @@ import (
 
 	"onekit/internal/rig"
 	"onekit/internal/shopsim"
+	"onekit/schema"
 	"onekit/server/admin"
 	"onekit/server/console"
 )
@@ -20,7 +22,8 @@ import (
 // scale times each feature, through each interface, on files of three sizes.
 func (b *bench) scale() {
 	from := b.seed()
-	fmt.Printf("\nAn order takes %s bytes of disk, from its three webhooks to its results, bodies included.\n", whole(from.bytesPerOrder))
+	fmt.Printf("\nAn order takes %s bytes of disk, from its three webhooks to its results, bodies included, and %s once they are pruned.\n",
+		whole(from.bytesPerOrder), whole(from.bytesKept))
 	var results grid
 	var headings []string
 	var db string
@@ -42,7 +45,6 @@ func (b *bench) timeFeatures(results *grid, from seed, db string, copies int) {
 	shop := shopsim.Start(time.Now)
 	defer shop.Close()
 	p := b.serve(shop, db)
-	defer p.stop()
 	results.add("Start, until `/healthz` answers", span(p.started))
 	p.call(http.MethodGet, strings.TrimPrefix(console.SignInURL(p.url(), rig.AdminToken), p.url()), "")
 
@@ -86,6 +88,10 @@ func (b *bench) timeFeatures(results *grid, from seed, db string, copies int) {
 	for _, line := range []string{"subscribers export", "audit", "backup copy.db", "backup --redact copy.db", "subscribers erase CUSTOMER --yes"} {
 		command(1, line)
 	}
+	p.stop()
+	file := must(schema.Open(context.Background(), db, schema.Options{Mode: schema.ReadWrite}))
+	results.add("The scrub that follows an erasure", span(timed(func() { check(file.Scrub(context.Background())) })))
+	check(file.Close())
 }
 
 // intakeOn compares intake on a large file with intake on an empty one, taking turns.

@@ -34,5 +34,6 @@ func (c *serveCommand) Run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
+	debug.FreeOSMemory() // what parsing and migrating left behind
 	return service.Run(a.ctx, listeners)
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Decode reads a JSON object into a struct. Only broken JSON, or a document
@@ -44,7 +45,7 @@ type Int int64
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (n *Int) UnmarshalJSON(data []byte) error {
-	value, _ := wholeNumber(data)
+	value, _ := Text(scalar(data)).Int()
 	*n = Int(value)
 	return nil
 }
@@ -57,7 +58,7 @@ type OptionalInt struct {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (n *OptionalInt) UnmarshalJSON(data []byte) error {
-	n.Value, n.Present = wholeNumber(data)
+	n.Value, n.Present = Text(scalar(data)).Int()
 	return nil
 }
 
@@ -102,6 +103,8 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 
 func scalar(data []byte) string {
 	switch first := data[0]; {
+	case first == '"' && bytes.IndexByte(data, '\\') < 0 && utf8.Valid(data):
+		return strings.TrimSpace(string(data[1 : len(data)-1]))
 	case first == '"':
 		var text string
 		_ = json.Unmarshal(data, &text) // the outer decoder has checked the syntax
@@ -113,8 +116,9 @@ func scalar(data []byte) string {
 	}
 }
 
-func wholeNumber(data []byte) (int64, bool) {
-	text := scalar(data)
+// Int reads the text as an Int would be read.
+func (t Text) Int() (int64, bool) {
+	text := string(t)
 	if strings.HasPrefix(text, "gid://") {
 		text = text[strings.LastIndexByte(text, '/')+1:]
 	}
