@@ -195,7 +195,8 @@ func (r *Rotation) setStatus(tx *schema.Tx, cancelled bool, at schema.Time) {
 
 // SwapsDue measures the swaps that wait.
 func SwapsDue(r schema.Reader) (*inbox.Backlog, error) {
-	return schema.One(r, (*inbox.Backlog).Fields, "SELECT count(*), min(swap_at) FROM rotations WHERE swap_at IS NOT NULL AND subscription_id IS NOT NULL")
+	return schema.One(r, (*inbox.Backlog).Fields,
+		"SELECT count(*), min(swap_at) FROM rotations INDEXED BY rotations_swap WHERE swap_at IS NOT NULL AND subscription_id IS NOT NULL")
 }
 
 // PanelCount is how many renewals will ship one panel.

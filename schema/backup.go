@@ -97,7 +97,7 @@ func draftCopy(ctx context.Context, source, target string, options BackupOptions
 }
 
 func vacuumInto(ctx context.Context, source, target string) error {
-	pool, err := connectReadOnly(nil, source)
+	pool, err := connectReadOnly(nil, source, readerParameters)
 	if err != nil {
 		return err
 	}
@@ -111,8 +111,9 @@ func vacuumInto(ctx context.Context, source, target string) error {
 }
 
 func finishDraft(ctx context.Context, draft string, options BackupOptions) error {
-	// A draft that fails is thrown away and publish syncs one that doesn't, so it needs no journal on disk.
-	pool, err := connect(nil, dsn(draft, "mode=rw&_pragma=journal_mode(MEMORY)&_pragma=synchronous(OFF)&_pragma=cache_size(-8192)"))
+	// A draft that fails is thrown away and publish syncs one that doesn't, so it needs no journal.
+	// The check looks each row up in each index, which is slow in a small cache.
+	pool, err := connect(nil, dsn(draft, "mode=rw&_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-32768)"))
 	if err != nil {
 		return err
 	}
@@ -188,7 +189,7 @@ func isBackup(ctx context.Context, path string) bool {
 
 // markOfFile reports whether a onekit file, of this schema version or an older one, has the mark.
 func markOfFile(ctx context.Context, path string, mark Mark) (bool, error) {
-	pool, err := connectReadOnly(nil, path)
+	pool, err := connectReadOnly(nil, path, readerParameters)
 	if err != nil {
 		return false, err
 	}

@@ -60,14 +60,17 @@ func connect(connector func(string) (driver.Connector, error), dsn string) (*sql
 	return sql.OpenDB(made), nil
 }
 
-const readerParameters = "mode=ro&_pragma=cache_size(-1024)"
+const (
+	readerParameters = "mode=ro&_pragma=cache_size(-1024)"
+	// A command can afford a cache that a service can't, and an audit fills it.
+	commandParameters = "mode=ro&_pragma=cache_size(-65536)"
+)
 
 // connectReadOnly is for a process that has no writer on the file.
-func connectReadOnly(connector func(string) (driver.Connector, error), path string) (*sql.DB, error) {
+func connectReadOnly(connector func(string) (driver.Connector, error), path, parameters string) (*sql.DB, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("there is no such file; name it with --db or ONEKIT_DB")
 	}
-	parameters := readerParameters
 	// With neither a log nor a lock beside it, this is a copy that nobody writes to.
 	// Saying so lets it be read in a read-only folder, and leaves no side files.
 	// So is a stopped service's file in a folder where SQLite could not make a log.

@@ -104,7 +104,7 @@ func (db *DB) openWriter(ctx context.Context, options Options, migrations fs.FS)
 
 func (db *DB) openReaders(ctx context.Context, options Options, migrations fs.FS) (err error) {
 	if db.writer == nil {
-		db.readPool, err = connectReadOnly(options.Connector, db.path)
+		db.readPool, err = connectReadOnly(options.Connector, db.path, commandParameters)
 	} else {
 		db.readPool, err = connect(options.Connector, dsn(db.path, readerParameters))
 	}

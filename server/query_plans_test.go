@@ -63,7 +63,7 @@ func walkHotPaths(r *rigtest.Rig) {
 	r.Live(1, 100*24*time.Hour)
 	r.Run(server.Upkeep, server.Scrub, server.Backup)
 
-	for _, path := range strings.Fields(fmt.Sprintf(`/metrics /api/status /api/trends /api/problems /api/subscribers /api/subscribers/%[1]d/detail
+	for path := range strings.FieldsSeq(fmt.Sprintf(`/metrics /api/status /api/trends /api/problems /api/subscribers /api/subscribers/%[1]d/detail
 		/api/orders /api/orders?stage=held /api/orders?stage=AT_LAB /api/orders/%[2]d /api/deliveries /api/deliveries?state=pending /api/deliveries?state=ignored
 		/api/notifications /api/notifications?unsent=true /api/search?q=%[2]d /api/search?q=two+words /api/search?q=%[3]s /api/explain?q=%[3]s`,
 		customer.ID, sale.OrderID, url.QueryEscape(customer.Email))) {
@@ -106,7 +106,7 @@ func TestNoHotQueryScansAWholeTable(t *testing.T) {
 	// A partial index holds only work that waits, or one row for each live subscription.
 	partial := column("SELECT name FROM sqlite_schema WHERE type = 'index' AND sql LIKE '% WHERE %' AND name NOT IN " +
 		"('kits_customer', 'kits_tasso_order', 'orders_name', 'orders_customer', 'charges_order', 'deliveries_subject', 'patients_customer', " +
-		"'tasso_orders_tracking', 'tasso_orders_placed', 'processed_charges_customer')")
+		"'tasso_orders_tracking', 'tasso_orders_placed', 'processed_charges_customer', 'rotations_subscription')")
 	// These tables have a row for each channel, stage, product or erasure (e), and not for each order.
 	bounded := regexp.MustCompile(`^SCAN (CONSTANT ROW|\(subquery-\d+\)|\S+ VIRTUAL TABLE.*|span|channels|c|e|kit_stages|skipped_skus|sqlite_schema)$`)
 
@@ -120,7 +120,9 @@ func TestNoHotQueryScansAWholeTable(t *testing.T) {
 		for _, step := range column("EXPLAIN QUERY PLAN "+query, make([]any, 40)...) {
 			_, index, _ := strings.Cut(step, " INDEX ")
 			scans := strings.HasPrefix(step, "SCAN ") && !bounded.MatchString(step) && !slices.Contains(partial, index)
-			if scans || strings.Contains(step, "AUTOMATIC") {
+			// Walking an index of every row, from a bound that excludes only NULL, is a scan too.
+			unbounded := strings.HasSuffix(step, "_id>?)") && !strings.Contains(query, "LIMIT")
+			if scans || unbounded || strings.Contains(step, "AUTOMATIC") {
 				t.Errorf("%s\n\tin %s", step, query)
 			}
 		}

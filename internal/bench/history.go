@@ -93,7 +93,7 @@ func (b *bench) multiply(from seed, copies int) string {
 		"subscriber_id": number, "subscription_id": number, "subject": subject, "email": "k || %[1]s", "email_key": "k || %[1]s",
 		"name": text, "tasso_order_id": text, "patient_id": text, "tracking_number": text, "patients.id": text, "tasso_orders.id": text,
 	}
-	for _, name := range strings.Fields("deliveries delivery_bodies orders charges subscribers kits patients tasso_orders rotations processed_charges history") {
+	for name := range strings.FieldsSeq("deliveries delivery_bodies orders charges subscribers kits patients tasso_orders rotations processed_charges history") {
 		var columns string
 		check(db.QueryRow("SELECT group_concat(name, ' ') FROM pragma_table_info(?)", name).Scan(&columns))
 		names := strings.Fields(columns)

@@ -90,7 +90,8 @@ func (b *bench) cli(shop *shopsim.Shop, db string, args ...string) {
 func (p *process) call(method, path, body string) []byte {
 	request := must(http.NewRequest(method, p.url()+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+rig.AdminToken)
-	response := must(p.client.Do(request))
+	response, err := p.client.Do(request)
+	check(err)
 	defer response.Body.Close()
 	reply := must(io.ReadAll(response.Body))
 	expect(response.StatusCode == http.StatusOK && !strings.Contains(response.Request.URL.Path, "sign-in"), "%s %s: %s: %.200s", method, path, response.Status, reply)

@@ -75,7 +75,7 @@ func (b *bench) timeFeatures(results *grid, from seed, db string, copies int) {
 			return func() { b.cli(shop, db, args...) }
 		})
 	}
-	for _, path := range strings.Fields(`/ /problems /kits /kits/ORDER /subscribers /subscribers/CUSTOMER /deliveries /deliveries?sender=joy
+	for path := range strings.FieldsSeq(`/ /problems /kits /kits/ORDER /subscribers /subscribers/CUSTOMER /deliveries /deliveries?sender=joy
 		/search?q=EMAIL /search?q=SURNAME /search?q=TRACKING /explain?q=EMAIL /metrics /api/status /api/trends /api/problems /api/orders?stage=held
 		/api/orders/ORDER /api/subscribers /api/subscribers/CUSTOMER /api/search?q=ORDER_NAME /api/explain?q=TASSO_ID /api/explain?q=EMAIL`) {
 		request(20, http.MethodGet, path, "")

@@ -83,7 +83,7 @@ func TestLookUps(t *testing.T) {
 
 func TestEveryBadRowIsReported(t *testing.T) {
 	t.Parallel()
-	_, err := catalog.Read(strings.NewReader(file + `heart,cfg-other,heart,,12
+	_, err := load(t, file+`heart,cfg-other,heart,,12
 HEART,cfg-heart,liver,,31
 OTHER,cfg-heart,,,11
 HEART-2,cfg-heart,heart,female,13
@@ -94,7 +94,7 @@ LIVER,cfg-liver,liver,,4.4E+13
 LIVER,cfg-liver,liver,,gid://shopify/Product/31
 ,cfg-liver,,,
 LIVER,,,,
-`))
+`, "")
 	wantError(t, err,
 		`line 8: SKU "heart" already has configuration`, `line 9: SKU "HEART" already has panel`, "line 10: variant 11 already",
 		`line 11: panel "heart" already`, `line 12: panel "liver" has no variant`, `line 13: panel "a|b"`, `line 14: "x" is not a sex`,

@@ -21,15 +21,6 @@ func Load(path string, skuMapJSON string) (*Catalog, error) {
 	return c, nil
 }
 
-// Read returns the items of a catalog file, or every bad row with its line.
-func Read(r io.Reader) ([]Item, error) {
-	c := empty()
-	if err := c.addRows(r); err != nil {
-		return nil, err
-	}
-	return c.items, nil
-}
-
 func (c *Catalog) addFile(path string) error {
 	if path == "" {
 		return nil

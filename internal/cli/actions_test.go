@@ -170,7 +170,7 @@ func TestAKitLinkedToAnOrderThatDoesNotExistCanStillShip(t *testing.T) {
 	d.WantProblems()
 }
 
-func TestARefusedActionSaysWhatToDoInstead(t *testing.T) {
+func TestARefusedActionNamesTheWayForward(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	sent, held := d.subscribed(), d.subscribed(abroad())

@@ -133,7 +133,7 @@ type Filter struct {
 }
 
 // filterWindow bounds how far back one page looks for a sender or topic, which have no index.
-const filterWindow = 50_000
+const filterWindow = 10_000
 
 // Deliveries returns one page, newest first, and the Before of the next page, or 0.
 func Deliveries(r schema.Reader, filter Filter) (page []Delivery, next int64, err error) {

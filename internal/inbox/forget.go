@@ -100,7 +100,7 @@ func Mentioning(r schema.Reader, emails []string, customerID string) (subjects [
 		}
 		return nil
 	}, selectStored+`WHERE d.id >= (SELECT min(id) FROM delivery_bodies) AND d.id IN (
-		SELECT id FROM deliveries INDEXED BY deliveries_unused WHERE due_at IS NULL AND state <> 'done' AND subject IS NULL
+		SELECT id FROM deliveries INDEXED BY deliveries_untied WHERE due_at IS NULL AND subject IS NULL
 		UNION SELECT id FROM deliveries INDEXED BY deliveries_due WHERE due_at IS NOT NULL
 		UNION SELECT id FROM deliveries WHERE subject >= 'contract:' AND subject < 'contract;'
 		UNION SELECT id FROM deliveries WHERE subject >= 'delivery:' AND subject < 'delivery;')`)

@@ -37,6 +37,7 @@ CREATE TABLE deliveries (
 ) STRICT;
 CREATE INDEX deliveries_due ON deliveries (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX deliveries_subject ON deliveries (subject) WHERE subject IS NOT NULL;
+CREATE INDEX deliveries_untied ON deliveries (id) WHERE due_at IS NULL AND subject IS NULL;
 CREATE INDEX deliveries_unused ON deliveries (state) WHERE due_at IS NULL AND state <> 'done';
 
 -- Apart from deliveries, so that dispatch rewrites a small row and pruning frees whole pages.
