@@ -45,7 +45,7 @@ func (k *Kit) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
 		return ErrAlreadyDone
 	case k.Reason == PossibleDuplicate:
 		return refuse("Tasso has an order that may be kit %[1]s; run `onekit kits link %[1]s TASSO_ORDER` or `onekit kits resend %[1]s`", k.Ref())
-	case k.Reason.takenBack() && despite != k.Reason:
+	case k.Reason.TakenBack() && despite != k.Reason:
 		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`", k.Ref(), k.Reason.Text(), k.Reason)
 	case k.Reason == Erased:
 		return refuse("the customer of kit %s was erased", k.Ref())
@@ -53,7 +53,7 @@ func (k *Kit) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
 		return k.mustBeUnsent()
 	}
 	text := "retried"
-	if k.Reason == TestOrder || k.Reason == BeforeStart || k.Reason == LikelyGift || k.Reason.takenBack() {
+	if k.Reason == TestOrder || k.Reason == BeforeStart || k.Reason == LikelyGift || k.Reason.TakenBack() {
 		k.Overrides.Waived = append(k.Overrides.Waived, k.Reason)
 		text += ", although " + k.Reason.Text()
 	}

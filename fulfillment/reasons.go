@@ -89,17 +89,17 @@ func RetriedInBulk() []Reason {
 	return []Reason{TassoUnavailable, InternalError, BehindEarlierKit, AwaitingCharge, NoSubscriber, NoCharge, BadAddress, CatalogConflict, TassoRefused, NoKitLine}
 }
 
-// takenBack reports whether the customer no longer pays for the kit.
-func (r Reason) takenBack() bool {
+// TakenBack reports whether the customer no longer pays for the kit.
+func (r Reason) TakenBack() bool {
 	return r == OrderCancelled || r == OrderRefunded || r == LineRefunded || r == LineRemoved
 }
 
-func (r Reason) leavesPanelOwed() bool { return r.takenBack() || r == ByOperator }
+func (r Reason) leavesPanelOwed() bool { return r.TakenBack() || r == ByOperator }
 
 // waives reports whether a person has overruled the reason. A cancellation and
 // a refund come together, so overruling one way of taking a kit back covers them all.
 func (k *Kit) waives(reason Reason) bool {
 	return slices.ContainsFunc(k.Overrides.Waived, func(waived Reason) bool {
-		return waived == reason || waived.takenBack() && reason.takenBack()
+		return waived == reason || waived.TakenBack() && reason.TakenBack()
 	})
 }

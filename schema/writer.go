@@ -18,7 +18,7 @@ const quietAfter = 500 * time.Millisecond
 var errClosed = errors.New("the database is closed")
 
 // writer is the one goroutine that writes. It runs whatever is waiting in one
-// transaction, a savepoint each, so that many callers share one fsync.
+// transaction, so that many callers share one fsync. Jobs that could fail apart get a savepoint each.
 type writer struct {
 	conn       *sql.Conn
 	statements *statements

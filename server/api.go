@@ -151,7 +151,7 @@ func (id jsonID) text() string {
 func (s *Server) putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
 	for _, id := range []jsonID{in.ID, in.GID} {
 		if id != 0 && int64(id) != c.id {
-			return admin.Subscriber{}, invalid("the body is of customer %d, and the path names %d", id, c.id)
+			return admin.Subscriber{}, admin.Invalidf("the body is of customer %d, and the path names %d", id, c.id)
 		}
 	}
 	if in.SubscriptionID != nil {

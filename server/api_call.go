@@ -20,7 +20,6 @@ import (
 
 const (
 	maxAPIBody  = 64 << 10
-	maxNote     = 1000
 	longTimeout = 10 * time.Minute
 )
 
@@ -35,24 +34,19 @@ type call struct {
 	cursor  int64
 }
 
-func invalid(format string, args ...any) error {
-	return &admin.Error{Code: admin.Invalid, Message: fmt.Sprintf(format, args...)}
-}
-
 func newCall(w http.ResponseWriter, r *http.Request) (c *call, err error) {
 	params := httprouter.ParamsFromContext(r.Context())
 	c = &call{ctx: r.Context(), writer: w, request: r, kit: params.ByName("kit")}
-	c.by = admin.Operator{Name: strings.TrimSpace("api " + r.Header.Get("Onekit-Operator")), Note: r.Header.Get("Onekit-Note")}
-	if len(c.by.Name)+len(c.by.Note) > maxNote {
-		return nil, invalid("Onekit-Operator and Onekit-Note are over %d bytes together", maxNote)
+	if c.by, err = admin.RemoteOperator("api", r.Header.Get("Onekit-Operator"), r.Header.Get("Onekit-Note")); err != nil {
+		return nil, err
 	}
 	if text := cmp.Or(params.ByName("id"), params.ByName("shopify_customer_id")); text != "" {
 		if c.id, err = strconv.ParseInt(text, 10, 64); err != nil || c.id <= 0 {
-			return nil, invalid("%q is not an id", text)
+			return nil, admin.Invalidf("%q is not an id", text)
 		}
 	}
 	if c.cursor, err = strconv.ParseInt(cmp.Or(c.query("cursor"), "0"), 10, 64); err != nil {
-		return nil, invalid("cursor must be the next_cursor of the page before")
+		return nil, admin.Invalidf("cursor must be the next_cursor of the page before")
 	}
 	return c, nil
 }
@@ -100,13 +94,13 @@ func action[In, Out any](s *Server, run func(*call, In) (Out, error)) endpoint {
 		}
 		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest may name a Go type
-			return out, invalid("%s can't be a JSON %s", cmp.Or(field, "the body"), mistyped.Value)
+			return out, admin.Invalidf("%s can't be a JSON %s", cmp.Or(field, "the body"), mistyped.Value)
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
-			return out, invalid("the body can't be read: %s", strings.TrimPrefix(err.Error(), "json: "))
+			return out, admin.Invalidf("the body can't be read: %s", strings.TrimPrefix(err.Error(), "json: "))
 		}
 		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-			return out, invalid("the body holds more than one JSON value")
+			return out, admin.Invalidf("the body holds more than one JSON value")
 		}
 		return run(c, in)
 	})

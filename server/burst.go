@@ -26,15 +26,16 @@ func (b *burst) count() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := time.Now()
-	// One slow commit stalls every sender, so a gap weakens the burst and doesn't end it.
-	b.length = min(b.length>>(now.Sub(b.last)/burstGap)+1, 64*burstLength)
-	b.last = now
+	b.length, b.last = min(b.lengthAt(now)+1, 64*burstLength), now
 }
+
+// lengthAt halves the burst for each gap, and doesn't end it: one slow commit stalls every sender.
+func (b *burst) lengthAt(now time.Time) int { return b.length >> max(now.Sub(b.last)/burstGap, 0) }
 
 // giveWay pauses if a burst is on, and reports whether it did.
 func (b *burst) giveWay(ctx context.Context) bool {
 	b.mu.Lock()
-	on := b.length>>(time.Since(b.last)/burstGap) >= burstLength
+	on := b.lengthAt(time.Now()) >= burstLength
 	b.mu.Unlock()
 	if on {
 		select {

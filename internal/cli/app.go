@@ -101,7 +101,16 @@ func (a *app) confirm(question string, yes bool) error {
 		return nil
 	}
 	fmt.Fprint(a.Stderr, question, " [y/N] ")
-	answer, _ := bufio.NewReader(a.Stdin).ReadString('\n') // no answer is no
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.Stdin).ReadString('\n')
+		typed <- line
+	}()
+	var answer string // none, or Ctrl-C, is no
+	select {
+	case answer = <-typed:
+	case <-a.ctx.Done():
+	}
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 		return errors.New("nothing was changed; --yes answers for a script")
 	}

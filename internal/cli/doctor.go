@@ -47,8 +47,9 @@ func (c *doctorCommand) Run(a *app, line *kong.Context) error {
 func examine(a *app, config server.Config) (checks []admin.Check) {
 	doctor := admin.Doctor{
 		Path: config.DB, Catalog: config.Catalog, Vendors: config.Vendors, PublicURL: config.PublicURL,
-		ShopifySecrets: config.ShopifySecrets, BackupEvery: config.Backups.Every, BackupsLeave: config.Backups.Command != "",
-		NoTracking: config.Notify.NoTracking,
+		ShopifySecrets: config.ShopifySecrets, BackupEvery: config.Backups.Every, BackupsKept: config.Backups.Keep,
+		BackupsLeave: config.Backups.Command != "",
+		NoTracking:   config.Notify.NoTracking,
 	}
 	if !a.noDatabase() {
 		var err error

@@ -118,6 +118,7 @@ func (c *subscribersSet) Run(a *app) error {
 		return a.report(operator.SetSubscriber(a.ctx, a.operator(c.Signed), int64(c.Customer), admin.SubscriberChange{
 			Email: c.Email, FirstName: c.FirstName, LastName: c.LastName, Phone: c.Phone, DateOfBirth: c.DateOfBirth, Sex: c.Sex,
 			RotationOrder: admin.SplitPanels(c.Rotation), Position: c.Position, Cycle: c.Cycle, SubscriptionID: c.Subscription, PatientID: c.Patient,
+			ByHand: true,
 		}))
 	})
 }

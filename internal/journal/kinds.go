@@ -88,7 +88,7 @@ var kindTexts = []kindText{
 	{NotShipped, "Not shipped after 5 days", "Ask Tasso about the order. If it will never ship, run `onekit kits replace {}`."},
 	{StuckInTransit, "In transit for 10 days", "Check the tracking. If the kit is lost, run `onekit kits replace {}`."},
 	{TassoOrderMissing, "Tasso does not know the order", "Find the right id in Tasso's portal and run `onekit kits link {} TASSO_ORDER`. If there is none, run `onekit kits replace {}`."},
-	{PaidAtCutover, "Ordered before the cut-over, paid after", "If the previous system did not ship it, run `onekit kits retry {}`; if it did, resolve this problem."},
+	{PaidAtCutover, "Ordered before the cut-over, paid after", "If the previous system did not ship it, run `onekit kits retry {}`; if it did, `onekit kits link {} TASSO_ORDER`."},
 	{VariantDesync, "Recharge holds the wrong panel", "onekit keeps trying. If Recharge keeps refusing, change the subscription there before it renews."},
 	{WrongPanel, "Charged for another panel", "The panel that was due is still next. Tell the subscriber if need be, then resolve this problem."},
 	{PanelOwed, "A cancelled kit's panel is still owed", "Move the subscriber back with `onekit subscribers set-next`, or resolve this problem to skip the panel."},

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
+	"unicode/utf8"
 
 	"onekit/fulfillment"
 	"onekit/internal/catalog"
@@ -130,4 +132,18 @@ func (a *Admin) Resume(ctx context.Context, by Operator) (Result, error) {
 func SameSecret(a, b string) bool {
 	hashA, hashB := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
 	return subtle.ConstantTimeCompare(hashA[:], hashB[:]) == 1
+}
+
+// Invalidf returns the error of a request that is not well formed.
+func Invalidf(format string, args ...any) error { return errorf(Invalid, format, args...) }
+
+// MaxNote is the most characters that an operator's name or note may have.
+const MaxNote = 1000
+
+// RemoteOperator names someone who acts through the API or the console.
+func RemoteOperator(via, name, note string) (Operator, error) {
+	if max(utf8.RuneCountInString(name), utf8.RuneCountInString(note)) > MaxNote {
+		return Operator{}, Invalidf("the operator's name or the note is over %d characters", MaxNote)
+	}
+	return Operator{Name: strings.TrimSpace(via + " " + name), Note: note}, nil
 }

@@ -46,6 +46,7 @@ type Doctor struct {
 	PublicURL      string
 	ShopifySecrets []string
 	BackupEvery    time.Duration
+	BackupsKept    int
 	BackupsLeave   bool // a command carries them off the machine
 	NoTracking     bool
 
@@ -144,7 +145,8 @@ func (d *Doctor) patientFields(ctx context.Context, required []string) {
 		lacking int
 	}{
 		{"date_of_birth", needs("birth"), gaps.DateOfBirth},
-		{"sex", needs("sex") || sexed, gaps.Sex},
+		{"sex", needs("sex"), gaps.Sex},
+		{"sex", sexed && !needs("sex"), gaps.SexInRotation},
 		{"email", needs("email") || needs("contact"), gaps.Email},
 		{"phone", needs("phone"), gaps.Phone},
 	} {
@@ -229,11 +231,14 @@ func (d *Doctor) disk() {
 		return
 	}
 	free, needed := int64(volume.Bavail)*int64(uint32(volume.Bsize)), int64(spare)
+	var backups int64
 	if file, err := os.Stat(d.Path); err == nil {
-		needed += 2 * file.Size()
+		needed, backups = needed+2*file.Size(), int64(d.BackupsKept)*file.Size()
 	}
 	if detail := fmt.Sprintf("%.1f GiB free", float64(free)/(1<<30)); free < needed {
 		d.add(name, Failed, detail, fmt.Sprintf("Keep %.1f GiB free: 1 GiB, and room for two more copies of the database.", float64(needed)/(1<<30)))
+	} else if d.BackupEvery > 0 && free < needed+backups {
+		d.add(name, Warning, detail, "The scheduled backups may fill it. Add space, lower ONEKIT_BACKUP_KEEP, or put ONEKIT_BACKUP_DIR on another disk.")
 	} else {
 		d.add(name, Passed, detail, "")
 	}

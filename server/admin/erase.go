@@ -107,7 +107,10 @@ func eraseStory(tx *schema.Tx, s *story, further []journal.Subject) {
 		s.subjects = appendNew(s.subjects, subject)
 	}
 	for _, k := range s.kits {
-		k.Erase(tx)
+		// A gift is its recipient's. It outlives its buyer, and is held for an address if it has none of its own.
+		if !k.Overrides.Assigned || slices.Contains(s.customers, k.CustomerID) || len(s.customers) == 0 {
+			k.Erase(tx)
+		}
 	}
 	for _, subject := range s.subjects {
 		if subject.Noun() == "charge" {

@@ -72,6 +72,7 @@ type SubscriberDetail struct {
 // SubscriberDetail returns all about one person. A buyer who is no subscriber has only an id.
 func (a *Admin) SubscriberDetail(ctx context.Context, id int64) (SubscriberDetail, error) {
 	s := newStory(a.DB.Read(ctx))
+	s.onlyOf = id // a gift ties them to someone else's order
 	s.addCustomer(id)
 	told, err := s.tell()
 	if err != nil {
@@ -93,6 +94,7 @@ type story struct {
 	kits      []fulfillment.Kit
 	charges   []inbox.Charge
 	contacts  []inbox.Contact
+	onlyOf    int64    // if set, contacts that are another customer's are left out
 	borrowed  []Moment // from subjects that are not told in full
 }
 
@@ -110,17 +112,17 @@ func (s *story) addOrder(id int64) {
 	for _, k := range kits {
 		s.kits, s.subjects = append(s.kits, k), appendNew(s.subjects, k.Subject())
 		if k.Overrides.Address != nil {
-			s.addContact(inbox.Contact{Address: *k.Overrides.Address})
+			s.addContact(k.CustomerID, inbox.Contact{Address: *k.Overrides.Address})
 		}
 	}
 	order, err := inbox.GetOrder(s.r, id)
 	if s.fail(err); order != nil {
-		s.addContact(order.Contact)
+		s.addContact(order.CustomerID, order.Contact)
 	}
 	charge, err := inbox.ChargeOfOrder(s.r, id)
 	if s.fail(err); charge != nil {
 		s.charges, s.subjects = append(s.charges, *charge), appendNew(s.subjects, journal.Charge(charge.ID))
-		s.addContact(charge.Contact)
+		s.addContact(cmp.Or(charge.CustomerID, cmp.Or(order, &inbox.Order{}).CustomerID), charge.Contact)
 	}
 }
 
@@ -132,8 +134,8 @@ func (s *story) addSubject(subject journal.Subject) {
 	}
 }
 
-func (s *story) addContact(contact inbox.Contact) {
-	if contact != (inbox.Contact{}) {
+func (s *story) addContact(owner int64, contact inbox.Contact) {
+	if contact != (inbox.Contact{}) && (s.onlyOf == 0 || owner == 0 || owner == s.onlyOf) {
 		s.contacts = appendNew(s.contacts, contact)
 	}
 }
@@ -270,6 +272,8 @@ func whatNext(k fulfillment.Kit) string {
 		return journal.Kind(k.Reason).NextStep(k.Subject())
 	case k.Reason == fulfillment.Erased:
 		return "Nothing ships."
+	case k.Reason.TakenBack():
+		return fmt.Sprintf("Nothing ships, unless a person runs `onekit kits retry %s --despite %s`.", k.Ref(), k.Reason)
 	case k.State.Stopped():
 		return fmt.Sprintf("Nothing ships, unless a person runs `onekit kits retry %s`.", k.Ref())
 	case k.Status == tasso.ResultsReady:

@@ -41,6 +41,8 @@ type SubscriberChange struct {
 	// An empty id keeps its value too: onekit learns these by itself, after a caller may have read them.
 	SubscriptionID *string `json:"recharge_subscription_id"`
 	PatientID      *string `json:"tasso_patient_id"`
+	// ByHand says that a person has just chosen the values, so they are not a stale copy that a program repeats.
+	ByHand bool `json:"-"`
 }
 
 // SetSubscriber adds a subscriber or changes one, and lets their held kits try again.
@@ -252,7 +254,7 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 	if sexChanged {
 		turn.SexChanged(tx)
 	}
-	if subscriptionID != 0 && subscriptionID != turn.SubscriptionID && !slices.Contains(turn.Succeeded, subscriptionID) {
+	if subscriptionID != 0 && subscriptionID != turn.SubscriptionID && (change.ByHand || !slices.Contains(turn.Succeeded, subscriptionID)) {
 		return true, turn.SetSubscription(tx, by, subscriptionID)
 	}
 	return changed, nil

@@ -127,6 +127,18 @@ func TestAStalePageCannotResend(t *testing.T) {
 	r.WantOrders(1)
 }
 
+func TestAStalePageCannotOverruleAColleague(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t)
+	r.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusBadRequest})
+	sale := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance))
+	form := signedIn(t, r).get("/").click("Retry")
+	r.Did(r.Admin.Cancel(t.Context(), rigtest.Tester, rigtest.Ref(sale)))
+	form.submit().want(http.StatusConflict, "since you looked")
+	r.Drain()
+	r.WantOrders(0)
+}
+
 func TestAStalePageCannotOverruleARefund(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)

@@ -208,7 +208,3 @@ func localPath(target, fallback string) string {
 	}
 	return target
 }
-
-func invalid(format string, args ...any) error {
-	return &admin.Error{Code: admin.Invalid, Message: fmt.Sprintf(format, args...)}
-}

@@ -3,8 +3,6 @@ package console
 import (
 	"errors"
 	"net/http"
-	"strings"
-	"unicode/utf8"
 
 	"onekit/internal/sheet"
 	"onekit/server/admin"
@@ -13,7 +11,6 @@ import (
 const (
 	maxForm   = 64 << 10
 	maxUpload = sheet.MaxSize + maxForm
-	maxNote   = 1000 // characters
 )
 
 // form is one action. A GET shows it, and a POST to the same address runs it.
@@ -108,11 +105,11 @@ func (f *form) submit(v *visit) (admin.Result, error) {
 	if err := v.readForm(limit); err != nil {
 		return admin.Result{}, err
 	}
-	note := v.typed("note")
-	if utf8.RuneCountInString(note) > maxNote {
-		return admin.Result{}, invalid("the note is over %d characters", maxNote)
+	by, err := admin.RemoteOperator("console", v.session.name, v.typed("note"))
+	if err != nil {
+		return admin.Result{}, err
 	}
-	return f.run(admin.Operator{Name: strings.TrimSpace("console " + v.session.name), Note: note})
+	return f.run(by)
 }
 
 // readForm keeps an upload in memory, so that nobody's details are left in a temporary file.
@@ -123,10 +120,10 @@ func (v *visit) readForm(limit int64) error {
 		err = v.request.ParseMultipartForm(limit)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return invalid("the form is over %s KiB", number(int(limit>>10)))
+		return admin.Invalidf("the form is over %s KiB", number(int(limit>>10)))
 	}
 	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
-		return invalid("the form can't be read: %v", err)
+		return admin.Invalidf("the form can't be read: %v", err)
 	}
 	return nil
 }

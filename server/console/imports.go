@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"onekit/server/admin"
 )
@@ -33,7 +34,7 @@ func importForm(v *visit, back link, run importer) form {
 		run: func(by admin.Operator) (admin.Result, error) {
 			file, _, err := v.request.FormFile("file")
 			if err != nil {
-				return admin.Result{}, invalid("choose a CSV file")
+				return admin.Result{}, admin.Invalidf("choose a CSV file")
 			}
 			defer file.Close()
 			rows, err := run(v.ctx, by, file, admin.ImportOptions{DryRun: dryRun()})
@@ -41,7 +42,12 @@ func importForm(v *visit, back link, run importer) form {
 			if dryRun() {
 				format = "The file is good, and nothing has changed yet: %s to add, %s to update, %s unchanged."
 			}
-			return admin.Result{Message: fmt.Sprintf(format, number(rows.Added), number(rows.Updated), number(rows.Unchanged))}, err
+			message := fmt.Sprintf(format, number(rows.Added), number(rows.Updated), number(rows.Unchanged))
+			message += " Columns read: " + strings.Join(rows.Columns, ", ") + "."
+			if rows.PlacesKept > 0 {
+				message += " Rotations that stay at another panel than the file's: " + number(rows.PlacesKept) + "."
+			}
+			return admin.Result{Message: message}, err
 		},
 		after: func() string {
 			if dryRun() {

@@ -28,6 +28,10 @@ func (c *console) retryForm(v *visit, kit *kitPage) form {
 		Title: "Retry the kit", Submit: "Retry now", Intro: "onekit prepares the kit again, and orders it if nothing stands in the way.",
 		Fields: []field{{Kind: factField, Name: "reason", Value: string(kit.Reason)}},
 		run: func(by admin.Operator) (admin.Result, error) {
+			// A page left open must not overrule a rule that has stopped the kit meanwhile.
+			if overrules && v.typed("reason") != string(kit.Reason) {
+				return admin.Result{}, &admin.Error{Code: admin.Conflict, Message: "the kit has changed since you looked, so nothing was done"}
+			}
 			return c.admin.Retry(v.ctx, by, kit.Ref, fulfillment.Reason(v.typed("reason")))
 		},
 	}

@@ -141,7 +141,7 @@ func (c *console) resolveForm(v *visit) (form, error) {
 		which.IDs = append(which.IDs, id)
 	}
 	if len(which.IDs) == 0 {
-		return f, invalid("tick the problems to resolve first")
+		return f, admin.Invalidf("tick the problems to resolve first")
 	}
 	open, err := c.admin.OpenProblems(v.ctx, which.IDs)
 	if err != nil {

@@ -37,6 +37,7 @@ func typedChange(v *visit) admin.SubscriberChange {
 		return nil
 	}
 	change := admin.SubscriberChange{
+		ByHand:    true,
 		FirstName: changed("first_name"), LastName: changed("last_name"), Email: changed("email"), Phone: changed("phone"),
 		DateOfBirth: changed("date_of_birth"), Sex: changed("sex"), SubscriptionID: changed("subscription"), PatientID: changed("patient"),
 	}
@@ -80,7 +81,7 @@ func (c *console) addSubscriberForm(v *visit) (form, error) {
 			c.subscriberFields(buyer)...),
 		run: func(by admin.Operator) (_ admin.Result, err error) {
 			if id, err = sheet.ParseID(v.typed("customer")); err != nil {
-				return admin.Result{}, invalid("Shopify customer id: %v", err)
+				return admin.Result{}, admin.Invalidf("Shopify customer id: %v", err)
 			}
 			// A mistyped id must not write over someone else. A second click has the same details, and passes.
 			if other, err := c.admin.Subscriber(v.ctx, id); err == nil &&
@@ -118,7 +119,7 @@ func (c *console) eraseForm(v *visit) (form, error) {
 		Fields: []field{{Kind: textField, Name: "confirm", Label: "Type their customer id, " + id + ", to confirm", Required: true}},
 		run: func(by admin.Operator) (admin.Result, error) {
 			if v.typed("confirm") != id {
-				return admin.Result{}, invalid("that is not their customer id, so nothing was erased")
+				return admin.Result{}, admin.Invalidf("that is not their customer id, so nothing was erased")
 			}
 			return c.admin.EraseSubscriber(v.ctx, by, detail.ID)
 		},
