@@ -109,7 +109,7 @@ func (r *Rotation) take(tx *schema.Tx, p *Processed) {
 	switch {
 	case len(later) > 0 && (!own || later[0].epoch.V != r.Epoch || later[0].anchor):
 		p.settle(tx, Superseded)
-		if next := later[0]; own && !next.anchor && next.Panel == p.Panel && len(r.Panels) > 1 {
+		if next := later[0]; own && !next.anchor && next.Panel == p.Panel {
 			// Had they come in order, the second would have been seen to repeat the first.
 			journal.Open(tx, journal.Problem{Kind: journal.WrongPanel, Subject: next.subject(),
 				Cause:   fmt.Sprintf("subscriber %d was charged for one panel twice running", r.SubscriberID),

@@ -117,9 +117,11 @@ func (tx *Tx) transact(work func()) error {
 	}
 	tx.Exec("COMMIT")
 	failure := tx.err
-	if failure != nil {
+	// A ROLLBACK that fails would keep the lock and fail the next BEGIN, so it gets a
+	// second try. Both fail harmlessly if SQLite has rolled back already.
+	for tries := 0; tx.err != nil && tries < 2; tries++ {
 		tx.err = nil
-		tx.Exec("ROLLBACK") // fails harmlessly if SQLite has rolled back already
+		tx.Exec("ROLLBACK")
 	}
 	return failure
 }

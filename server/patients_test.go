@@ -75,3 +75,17 @@ func TestAnAddressThatTassoAlreadyHoldsDoesNotWait(t *testing.T) {
 	s.wantShipped(s.renew(first))
 	s.wantCount("address changes", s.Tasso.Calls(tassosim.OpSetAddress), 0)
 }
+
+func TestAnUnreadableReplyDoesNotPassForAnAddressChange(t *testing.T) {
+	s := newScenario(t)
+	first := s.checkout()
+	s.finishKits()
+	moved := s.NewCustomer().Address
+	s.Move(first.SubscriptionID, moved)
+	s.Tasso.FailNext(tassosim.OpSetAddress, 1, remotesim.Fault{Body: "<html>"})
+	second := s.renew(first)
+	s.Wait(time.Minute)
+	if got := s.wantShipped(second).OrderedTo.Line1; got != moved.Line1 {
+		t.Errorf("the kit went to %s, want %s", got, moved.Line1)
+	}
+}

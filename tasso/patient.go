@@ -60,6 +60,13 @@ func (c *Client) SetAddress(ctx context.Context, id string, address Address) err
 	return c.callByID(ctx, id, remote.Request{
 		Op: "set address", Method: http.MethodPatch, Path: "/patients",
 		Body: encode(wirePatient{Address: address.wire()}),
+		Read: func(reply remote.Reply) error {
+			// A proxy's page must not pass for a change, or the kit would go to the old address.
+			if reply.OK() && reply.Status != http.StatusNoContent {
+				return loose.Decode(reply.Body, &struct{}{})
+			}
+			return nil
+		},
 	})
 }
 

@@ -133,11 +133,22 @@ func (c trial) skippedQuietly(bought *purchase) bool {
 		return false
 	}
 	for _, order := range w.inPortal(subjectOf(bought.patient.Customer)) {
-		if order.Configuration == bought.Configuration && order.CreatedAt.After(bought.PaidAt) && order.CreatedAt.Before(bought.PaidAt.Add(inFlight)) {
+		if order.Configuration == bought.Configuration && order.CreatedAt.After(bought.PaidAt) && order.CreatedAt.Before(c.nextSaleOf(bought)) {
 			return false
 		}
 	}
 	return true
+}
+
+// nextSaleOf is when a kit of the same panel could first be a later charge's.
+func (c trial) nextSaleOf(bought *purchase) time.Time {
+	soonest := bought.PaidAt.Add(inFlight)
+	for _, later := range c.charges {
+		if later.Panel == bought.Panel && later.PaidAt.After(bought.PaidAt) {
+			return slices.MaxFunc([]time.Time{soonest, later.PaidAt}, time.Time.Compare)
+		}
+	}
+	return c.w.clock.Now()
 }
 
 // raced reports whether a charge could have looked wrong for a while, because something before it had not been applied.
