@@ -10,8 +10,8 @@ import (
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
-	"onekit/internal/rig"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rig"
+	"onekit/internal/sim/shopsim"
 	"onekit/internal/subscriber"
 	"onekit/rotation"
 	"onekit/schema"

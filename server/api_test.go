@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"onekit/internal/rig"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rig"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 )

@@ -12,8 +12,8 @@ import (
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"

@@ -7,7 +7,7 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/server/admin"
 )

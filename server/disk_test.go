@@ -12,8 +12,8 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/schema"
 	"onekit/tasso/tassosim"
 )

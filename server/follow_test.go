@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"onekit/internal/journal"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/tasso"
 	"onekit/tasso/tassosim"

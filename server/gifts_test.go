@@ -8,8 +8,8 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 )
 
 // pausedGift is a sale whose kit has been assigned to someone else, and not yet sent.

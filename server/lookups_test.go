@@ -7,7 +7,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/shopify/shopifysim"

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 )
 

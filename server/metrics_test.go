@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/tasso/tassosim"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"onekit/internal/journal"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"

@@ -19,8 +19,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"onekit/internal/journal"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"

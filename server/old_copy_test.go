@@ -9,8 +9,8 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 )
 

@@ -9,7 +9,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/tasso/tassosim"
 )
 

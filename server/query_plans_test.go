@@ -18,8 +18,8 @@ import (
 	"modernc.org/sqlite"
 
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/tasso/tassosim"
 )

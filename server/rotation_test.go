@@ -9,8 +9,8 @@ import (
 
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 )

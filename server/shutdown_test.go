@@ -11,9 +11,9 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/rig"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rig"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/tasso/tassosim"
 )

@@ -10,8 +10,8 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 )

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"onekit/internal/rig/rigtest"
+	"onekit/internal/sim/rigtest"
 	"onekit/server"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/catalog"
-	"onekit/internal/rig"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rig"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 	"onekit/shopify/shopifysim"

@@ -1,6 +1,6 @@
 package cli
 
-import "onekit/internal/demo"
+import "onekit/internal/sim/demo"
 
 type demoCommand struct {
 	Live bool `help:"Keep a simulated shop trading, with months of history, and print a link to its console."`

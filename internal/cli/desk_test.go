@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"onekit/internal/cli"
-	"onekit/internal/rig"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rig"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/tasso/tassosim"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/server/admin"
 )
 

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"onekit/internal/cli"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 	"onekit/tasso/tassosim"

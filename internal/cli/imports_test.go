@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/server/admin"
 )

@@ -13,7 +13,7 @@ import (
 
 	"onekit/internal/catalog"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/server/admin"

@@ -11,8 +11,8 @@ import (
 
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/rig/rigtest"
-	"onekit/internal/shopsim"
+	"onekit/internal/sim/rigtest"
+	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/server/admin"
 	"onekit/tasso/tassosim"

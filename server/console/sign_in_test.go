@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"onekit/internal/rig/rigtest"
+	"onekit/internal/sim/rigtest"
 	"onekit/server/console"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"onekit/internal/rig/rigtest"
+	"onekit/internal/sim/rigtest"
 )
 
 // tab is as much of a browser as pages with no script need. Package browsertest uses a real one.

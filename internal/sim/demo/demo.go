@@ -1,0 +1,85 @@
+// Package demo runs the real service against the simulators, with no account or settings.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"onekit/internal/sim/rig"
+	"onekit/internal/sim/shopsim"
+	"onekit/server"
+	"onekit/server/admin"
+)
+
+// stage is the service and the shop around it.
+type stage struct {
+	shop    *shopsim.Shop
+	config  server.Config
+	server  *server.Server
+	admin   *admin.Admin
+	senders *http.Client
+	url     string // where the shop's webhooks go
+}
+
+// withStage opens a shop and a service on a new file, and removes them all once play returns.
+func withStage(ctx context.Context, now func() time.Time, adjust func(*server.Config), play func(*stage) error) (err error) {
+	dir, err := os.MkdirTemp("", "onekit-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	s := &stage{shop: shopsim.Start(now), senders: &http.Client{Transport: &http.Transport{}}}
+	defer s.shop.Close()
+	s.config = rig.Config(s.shop, filepath.Join(dir, "onekit.db"), now)
+	adjust(&s.config)
+	if s.server, err = server.Open(ctx, s.config); err != nil {
+		return err
+	}
+	s.admin = s.server.Admin()
+	return errors.Join(play(s), s.server.Close())
+}
+
+// whileServing runs the service as `onekit serve` does, until play returns.
+func (s *stage) whileServing(ctx context.Context, play func(context.Context) error) error {
+	listeners, err := s.server.Listen()
+	if err != nil {
+		return err
+	}
+	s.url = "http://" + listeners.Public.Addr().String()
+	ctx, stop := context.WithCancel(ctx)
+	served := make(chan error, 1)
+	go func() {
+		defer stop()
+		served <- s.server.Run(ctx, listeners)
+	}()
+	err = play(ctx)
+	// A connection that was dialled and never used would hold up the shutdown.
+	s.senders.CloseIdleConnections()
+	stop()
+	return errors.Join(err, <-served)
+}
+
+// enrol does what the shop's app does when someone signs up.
+func (s *stage) enrol(ctx context.Context, customer shopsim.Customer) error {
+	_, err := s.admin.SetSubscriber(ctx, admin.Operator{Name: "the shop's app"}, customer.ID, rig.Enrolment(customer))
+	return err
+}
+
+func (s *stage) post(ctx context.Context, webhooks ...shopsim.Webhook) error {
+	for _, webhook := range webhooks {
+		status, err := webhook.PostWith(ctx, s.senders, s.url)
+		if err != nil {
+			return err
+		}
+		if status != http.StatusOK {
+			return fmt.Errorf("%s was answered %d", webhook.Topic(), status)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+// Package rig points the real service at the simulated shop, for the demo, the tests and the benchmarks.
+package rig
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"onekit/internal/catalog"
+	"onekit/internal/remote"
+	"onekit/internal/sim/shopsim"
+	"onekit/recharge"
+	"onekit/recharge/rechargesim"
+	"onekit/server"
+	"onekit/server/admin"
+	"onekit/shopify"
+	"onekit/shopify/shopifysim"
+	"onekit/tasso"
+	"onekit/tasso/tassosim"
+)
+
+// AdminToken is the token of a service that Config describes.
+const AdminToken = "simulated-admin-token-0123456789"
+
+// Clock is a time that moves only when told to.
+type Clock struct{ milliseconds atomic.Int64 }
+
+// NewClock returns a clock that stands at start.
+func NewClock(start time.Time) *Clock {
+	clock := &Clock{}
+	clock.milliseconds.Store(start.UnixMilli())
+	return clock
+}
+
+// Now reads the clock.
+func (c *Clock) Now() time.Time { return time.UnixMilli(c.milliseconds.Load()).UTC() }
+
+// Advance moves the clock on.
+func (c *Clock) Advance(d time.Duration) { c.milliseconds.Add(d.Milliseconds()) }
+
+// Catalog returns the simulated shop's kits.
+func Catalog() *catalog.Catalog {
+	var items []catalog.Item
+	for _, p := range shopsim.Catalog() {
+		if p.IsKit() {
+			items = append(items, catalog.Item{SKU: p.SKU, Configuration: p.Configuration, Panel: p.Panel, Sex: p.Sex, Variant: p.Variant})
+		}
+	}
+	products, err := catalog.New(items)
+	if err != nil {
+		panic(err) // the shop's catalog is fixed
+	}
+	return products
+}
+
+// Config returns the default settings with every vendor on, but no rate limits, backups or log.
+func Config(shop *shopsim.Shop, dbPath string, now func() time.Time) server.Config {
+	return server.Config{
+		DB: dbPath, Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", AdminToken: AdminToken, Catalog: Catalog(),
+		RetryBase: 2 * time.Second, MatchWait: 30 * time.Minute, SweepEvery: 15 * time.Minute, PollEvery: 5 * time.Minute, Settle: 30 * time.Minute,
+		ShopifySecrets: []string{shopifysim.WebhookSecret}, RechargeSecrets: []string{rechargesim.ClientSecret}, JoySecrets: []string{shopifysim.JoySecret},
+		Vendors: admin.VendorConfig{
+			Tasso:    tasso.Config{Options: remote.Options{URL: shop.TassoURL}, Username: tassosim.Username, Secret: tassosim.Secret, ProjectID: tassosim.ProjectID},
+			Recharge: &recharge.Config{Options: remote.Options{URL: shop.RechargeURL}, Token: rechargesim.Token},
+			Shopify:  &shopify.Config{Options: remote.Options{URL: shop.ShopifyURL}, AccessToken: shopifysim.AccessToken},
+		},
+		Log: slog.New(slog.DiscardHandler), Now: now,
+	}
+}
+
+// Enrolment is what the shop's app would tell onekit of a customer: their details, and the usual rotation.
+func Enrolment(c shopsim.Customer) admin.SubscriberChange {
+	return admin.SubscriberChange{
+		Email: &c.Email, FirstName: &c.FirstName, LastName: &c.LastName, Phone: &c.Phone, DateOfBirth: &c.DateOfBirth, Sex: &c.Sex,
+		RotationOrder: shopsim.Panels(),
+	}
+}
