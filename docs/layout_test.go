@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"internal/sim/demo", "internal/sim/rigtest"},
 	{"internal/sim/rig"},
 	{"server"},
-	{"server/console"},
+	{"server/api", "server/console"},
 	{"server/admin"},
 	{"fulfillment", "rotation"},
 	{"internal/notify"},

@@ -76,7 +76,8 @@ func (w *webhookMetrics) answered(status int, began time.Time) {
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	status, err := s.admin.Status(r.Context())
 	if err != nil {
-		s.writeError(w, err)
+		s.logFailure("reading the metrics failed", err)
+		http.Error(w, "onekit failed; its log says why", http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

@@ -1,4 +1,4 @@
-package server
+package api
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ import (
 	"onekit/schema"
 )
 
-var updateOpenAPI = flag.Bool("update-openapi", false, "rewrite docs/openapi.json from the routes")
+var updateOpenAPI = flag.Bool("update", false, "rewrite docs/openapi.json from the routes")
 
 // summaries says what each route does, and after a "|", which query parameters it takes.
 var summaries = map[string]string{
@@ -147,7 +147,7 @@ func (all schemas) body(description string, t reflect.Type) *openAPIBody {
 
 var pathParameter = regexp.MustCompile(`:(\w+)`)
 
-func (all schemas) operation(r Route, described string) openAPIOperation {
+func (all schemas) operation(r route, described string) openAPIOperation {
 	summary, queried, _ := strings.Cut(described, "|")
 	operation := openAPIOperation{Summary: summary, Responses: map[string]*openAPIBody{
 		"200": all.body("Done", r.out), "default": all.body("Refused or failed", reflect.TypeFor[errorReply]()),
@@ -172,7 +172,7 @@ func (all schemas) operation(r Route, described string) openAPIOperation {
 
 func TestOpenAPIMatchesTheRoutes(t *testing.T) {
 	t.Parallel()
-	routes, types := (&Server{}).APIRoutes(), schemas{}
+	routes, types := routes(nil), schemas{}
 	if len(routes) != len(summaries) {
 		t.Errorf("there are %d routes and %d summaries", len(routes), len(summaries))
 	}
@@ -199,13 +199,13 @@ func TestOpenAPIMatchesTheRoutes(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	const file = "../docs/openapi.json"
+	const file = "../../docs/openapi.json"
 	if *updateOpenAPI {
 		if err := os.WriteFile(file, want.Bytes(), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if got, err := os.ReadFile(file); !bytes.Equal(got, want.Bytes()) {
-		t.Errorf("%s is out of date (%v); run `go test ./server -run OpenAPI -update-openapi`", file, err)
+		t.Errorf("%s is out of date (%v); run `go test ./server/api -run OpenAPI -update`", file, err)
 	}
 }

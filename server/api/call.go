@@ -1,4 +1,4 @@
-package server
+package api
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/julienschmidt/httprouter"
 
+	"onekit/schema"
 	"onekit/server/admin"
 )
 
@@ -25,6 +27,8 @@ const (
 
 // call is one API request, with the parameters that routes share already read.
 type call struct {
+	admin   *admin.Admin
+	log     *slog.Logger
 	ctx     context.Context
 	writer  http.ResponseWriter
 	request *http.Request
@@ -34,27 +38,28 @@ type call struct {
 	cursor  int64
 }
 
-func newCall(w http.ResponseWriter, r *http.Request) (c *call, err error) {
-	params := httprouter.ParamsFromContext(r.Context())
-	c = &call{ctx: r.Context(), writer: w, request: r, kit: params.ByName("kit")}
-	if c.by, err = admin.RemoteOperator("api", r.Header.Get("Onekit-Operator"), r.Header.Get("Onekit-Note")); err != nil {
-		return nil, err
+// readParameters reads the operator, the path's ids and the cursor.
+func (c *call) readParameters() (err error) {
+	params := httprouter.ParamsFromContext(c.ctx)
+	c.kit = params.ByName("kit")
+	if c.by, err = admin.RemoteOperator("api", c.request.Header.Get("Onekit-Operator"), c.request.Header.Get("Onekit-Note")); err != nil {
+		return err
 	}
 	if text := cmp.Or(params.ByName("id"), params.ByName("shopify_customer_id")); text != "" {
 		if c.id, err = strconv.ParseInt(text, 10, 64); err != nil || c.id <= 0 {
-			return nil, admin.Invalidf("%q is not an id", text)
+			return admin.Invalidf("%q is not an id", text)
 		}
 	}
 	if c.cursor, err = strconv.ParseInt(cmp.Or(c.query("cursor"), "0"), 10, 64); err != nil {
-		return nil, admin.Invalidf("cursor must be the next_cursor of the page before")
+		return admin.Invalidf("cursor must be the next_cursor of the page before")
 	}
-	return c, nil
+	return nil
 }
 
 func (c *call) query(name string) string { return c.request.URL.Query().Get(name) }
 
-// patient lifts the time limits for work that grows with the file. The caller has shown the token.
-func (c *call) patient() context.Context {
+// withLongDeadline lifts the time limits for work that grows with the file. The caller has shown the token.
+func (c *call) withLongDeadline() context.Context {
 	controller, deadline := http.NewResponseController(c.writer), time.Now().Add(longTimeout)
 	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)
 	return c.ctx
@@ -62,29 +67,24 @@ func (c *call) patient() context.Context {
 
 // endpoint is a handler, and the types of the JSON that it takes and gives, if any.
 type endpoint struct {
-	handler http.HandlerFunc
+	serve   func(*call) error
 	in, out reflect.Type
 }
 
 // query makes the endpoint of a route that takes no JSON.
-func query[Out any](s *Server, run func(*call) (Out, error)) endpoint {
-	return endpoint{out: reflect.TypeFor[Out](), handler: func(w http.ResponseWriter, r *http.Request) {
-		var out Out
-		c, err := newCall(w, r)
+func query[Out any](run func(*call) (Out, error)) endpoint {
+	return endpoint{out: reflect.TypeFor[Out](), serve: func(c *call) error {
+		out, err := run(c)
 		if err == nil {
-			out, err = run(c)
+			writeJSON(c.writer, http.StatusOK, out)
 		}
-		if err != nil {
-			s.writeError(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, out)
+		return err
 	}}
 }
 
 // action makes the endpoint of a route that takes JSON. A misspelt field is refused, not dropped.
-func action[In, Out any](s *Server, run func(*call, In) (Out, error)) endpoint {
-	made := query(s, func(c *call) (out Out, err error) {
+func action[In, Out any](run func(*call, In) (Out, error)) endpoint {
+	made := query(func(c *call) (out Out, err error) {
 		var in In
 		decoder := json.NewDecoder(http.MaxBytesReader(c.writer, c.request.Body, maxAPIBody))
 		decoder.DisallowUnknownFields()
@@ -115,16 +115,18 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 }
 
 // writeError is the one place where an error becomes a status.
-func (s *Server) writeError(w http.ResponseWriter, err error) {
+func (c *call) writeError(err error) {
 	status, reply := http.StatusInternalServerError, &admin.Error{Code: "internal", Message: "onekit failed; its log says why"}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		status, reply = http.StatusRequestEntityTooLarge, &admin.Error{Code: "too_large", Message: fmt.Sprintf("the body is over %d KiB", maxAPIBody>>10)}
 	} else if known, ok := errors.AsType[*admin.Error](err); ok {
 		status, reply = known.HTTPStatus(), known
+	} else if panicked, ok := errors.AsType[*schema.PanicError](err); ok {
+		c.log.Error("an API call failed", "error", err, "stack", string(panicked.Stack))
 	} else {
-		s.logFailure("an API call failed", err)
+		c.log.Error("an API call failed", "error", err)
 	}
-	writeJSON(w, status, errorReply{reply})
+	writeJSON(c.writer, status, errorReply{reply})
 }
 
 type errorReply struct {

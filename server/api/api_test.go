@@ -1,4 +1,4 @@
-package server_test
+package api_test
 
 import (
 	"encoding/json"
@@ -16,13 +16,14 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
+	"onekit/server/api"
 )
 
 func TestAPIWantsTheTokenOnEveryRoute(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)
 	handler, parameter := r.Server.Handler(), regexp.MustCompile(`:\w+`)
-	for _, route := range r.Server.APIRoutes() {
+	for _, route := range api.Routes(nil) {
 		for _, header := range []string{"", "Bearer ", "Bearer " + rig.AdminToken[1:], "Basic " + rig.AdminToken, rig.AdminToken} {
 			request, reply := httptest.NewRequest(route.Method, parameter.ReplaceAllString(route.Path, "1"), nil), httptest.NewRecorder()
 			request.Header.Set("Authorization", header)
