@@ -44,7 +44,7 @@ type receivers struct {
 	keys                      [][]byte
 	mailer                    notify.Mailer
 	operators                 []*mail.Address
-	letters                   notify.Letters
+	templates                 notify.Templates
 }
 
 // Check returns an error for each setting that is wrong, joined. None quotes a secret.
@@ -79,9 +79,9 @@ func (c NotifyConfig) receivers() (to receivers, err error) {
 	read("ONEKIT_CONSOLE_URL", c.ConsoleURL, "", func() error { return notify.CheckURL(c.ConsoleURL) })
 	read("ONEKIT_EVENTS_URL", c.EventsURL, "", func() (err error) { to.events, err = notify.NewHook("events", c.EventsURL); return err })
 	read("ONEKIT_EVENTS_SECRET", c.EventsSecret, eventsFor, func() (err error) { to.keys, err = notify.ParseSecrets(c.EventsSecret); return err })
-	read("ONEKIT_SMTP_URL", c.SMTPURL, mailFor, func() (err error) { to.mailer.Relay, err = notify.ParseRelay(c.SMTPURL); return err })
+	read("ONEKIT_SMTP_URL", c.SMTPURL, mailFor, func() (err error) { to.mailer.Server, err = notify.ParseSMTPURL(c.SMTPURL); return err })
 	read("ONEKIT_EMAIL_FROM", c.EmailFrom, mailFor, func() (err error) { to.mailer.From, err = mail.ParseAddress(c.EmailFrom); return err })
-	if to.letters, err = notify.LoadLetters(c.EmailTemplates); err != nil {
+	if to.templates, err = notify.LoadTemplates(c.EmailTemplates); err != nil {
 		faults = append(faults, fmt.Errorf("ONEKIT_EMAIL_TEMPLATES: %w", err))
 	}
 	return to, errors.Join(faults...)
@@ -107,9 +107,9 @@ func (s *Server) openNotifier() error {
 		}
 	}
 	add(to.alerts != nil, outbox.Alerter(journal.AlertHook, console, to.alerts.Alert))
-	add(len(to.operators) > 0, outbox.Alerter(journal.AlertEmail, console, to.mailer.AlertTo(to.operators)))
+	add(len(to.operators) > 0, outbox.Alerter(journal.AlertEmail, console, to.mailer.AlertTo(to.operators, s.log)))
 	add(to.events != nil, outbox.Worker(journal.Events, notify.Events{DB: s.db, Hook: to.events, Keys: to.keys, Parcel: findParcel}.Send))
-	add(config.EmailCustomers, outbox.Worker(journal.CustomerEmail, notify.Customers{DB: s.db, Mailer: &to.mailer, Letters: to.letters, Parcel: findParcel}.Send))
+	add(config.EmailCustomers, outbox.Worker(journal.CustomerEmail, notify.Customers{DB: s.db, Mailer: &to.mailer, Templates: to.templates, Parcel: findParcel}.Send))
 	add(s.vendors.Shopify != nil && !config.NoTracking, outbox.Worker(journal.Tracking, func(ctx context.Context, n journal.Notification) error {
 		return s.kits.Track(ctx, s.vendors.Shopify, n)
 	}))

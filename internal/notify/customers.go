@@ -12,10 +12,10 @@ import (
 
 // Customers emails subscribers about their kits.
 type Customers struct {
-	DB      *schema.DB
-	Mailer  *Mailer
-	Letters Letters
-	Parcel  FindParcel
+	DB        *schema.DB
+	Mailer    *Mailer
+	Templates Templates
+	Parcel    FindParcel
 }
 
 // Send mails one notice, if it is still true. The address is read only now, so an erasure or a correction counts.
@@ -42,10 +42,10 @@ func (c Customers) Send(ctx context.Context, n journal.Notification) error {
 	case parcel.AwaitsNumber():
 		return NoTrackingNumber
 	}
-	subject, body, err := c.Letters.byEvent[n.Event].write(
-		letterFields{person.FirstName, parcel.OrderName, parcel.TrackingNumber, parcel.Carrier, parcel.TrackingURL})
+	subject, body, err := c.Templates.byEvent[n.Event].render(
+		templateFields{person.FirstName, parcel.OrderName, parcel.TrackingNumber, parcel.Carrier, parcel.TrackingURL})
 	if err != nil {
-		return errors.New("the template " + letterFiles[n.Event] + " failed") // err may quote a field
+		return errors.New("the template " + templateFiles[n.Event] + " failed") // err may quote a field
 	}
 	if err = c.Mailer.send(ctx, messageID(n), subject, body, to); errors.Is(err, errNoMailbox) {
 		return NotNeeded(errNoMailbox.Error())

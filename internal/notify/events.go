@@ -2,8 +2,6 @@ package notify
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -12,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"onekit/internal/journal"
 	"onekit/schema"
@@ -84,14 +84,20 @@ func (e Events) Send(ctx context.Context, n journal.Notification) error {
 	if err != nil {
 		return err
 	}
-	id, timestamp := messageID(n), strconv.FormatInt(e.DB.Now().Time().Unix(), 10)
+	id, now := messageID(n), e.DB.Now().Time()
 	var signatures []string
 	for _, key := range e.Keys {
-		mac := hmac.New(sha256.New, key)
-		fmt.Fprintf(mac, "%s.%s.%s", id, timestamp, body)
-		signatures = append(signatures, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+		signer, err := standardwebhooks.NewWebhookRaw(key)
+		if err != nil {
+			return err
+		}
+		signature, err := signer.Sign(id, now, body)
+		if err != nil {
+			return err
+		}
+		signatures = append(signatures, signature)
 	}
-	return e.Hook.post(ctx, http.Header{"Webhook-Id": {id}, "Webhook-Timestamp": {timestamp}, "Webhook-Signature": {strings.Join(signatures, " ")}}, body)
+	return e.Hook.post(ctx, http.Header{"Webhook-Id": {id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {strings.Join(signatures, " ")}}, body)
 }
 
 func (e Events) body(r schema.Reader, n journal.Notification) ([]byte, error) {

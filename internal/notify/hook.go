@@ -16,7 +16,7 @@ const sendTimeout = 15 * time.Second
 // Hook is an HTTP address that we call. Its path may be a secret, so no error quotes it.
 type Hook struct{ client *remote.Client }
 
-// NewHook checks an address. name stands for it in errors.
+// NewHook checks an address. Errors use name in its place.
 func NewHook(name, address string) (*Hook, error) {
 	if err := CheckURL(address); err != nil {
 		return nil, err
@@ -44,11 +44,11 @@ func (h *Hook) Ping(ctx context.Context) error {
 
 // post uses a new connection, because one that died while idle looks like a lost reply, and the retry like a repeat.
 func (h *Hook) post(ctx context.Context, header http.Header, body []byte) error {
-	return h.client.Do(ctx, remote.Request{Op: "post", Method: http.MethodPost, Header: header, Body: body, Fresh: true, Read: gone})
+	return h.client.Do(ctx, remote.Request{Op: "post", Method: http.MethodPost, Header: header, Body: body, Fresh: true, Read: retryIfMissing})
 }
 
-// gone keeps the statuses that are about the address from passing for the refusal of one message.
-func gone(reply remote.Reply) error {
+// retryIfMissing treats a wrong or removed address as an outage of the receiver, not as the refusal of one message.
+func retryIfMissing(reply remote.Reply) error {
 	switch reply.Status {
 	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone:
 		return &remote.Error{Outcome: remote.TryAgain}

@@ -22,7 +22,7 @@ func TestBadTemplateIsRefusedAtStart(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, test.file), []byte(test.text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := LoadLetters(dir); !strings.Contains(fmt.Sprint(err), test.want) {
+		if _, err := LoadTemplates(dir); !strings.Contains(fmt.Sprint(err), test.want) {
 			t.Errorf("%q gave %v, want %q", test.text, err, test.want)
 		}
 	}
@@ -30,11 +30,11 @@ func TestBadTemplateIsRefusedAtStart(t *testing.T) {
 
 func TestFieldCannotAddAHeader(t *testing.T) {
 	t.Parallel()
-	l, err := parseLetter("ordered.txt", "Subject: Hello {{.FirstName}}\n\nText")
+	parsed, err := parseTemplate("ordered.txt", "Subject: Hello {{.FirstName}}\n\nText")
 	if err != nil {
 		t.Fatal(err)
 	}
-	subject, body, err := l.write(letterFields{FirstName: "Ada\r\nCc: bo@example.com\n\nMore"})
+	subject, body, err := parsed.render(templateFields{FirstName: "Ada\r\nCc: bo@example.com\n\nMore"})
 	if subject != "Hello Ada Cc: bo@example.com More" || body != "Text\n" || err != nil {
 		t.Errorf("got %q, %q, %v", subject, body, err)
 	}
