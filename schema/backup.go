@@ -13,59 +13,72 @@ import (
 // BackupOptions say how to make a copy.
 type BackupOptions struct {
 	Now Time
-	// Redact, if set, removes what the copy must not hold.
+	// Redact, if set, removes what the copy must not hold. It is written for the
+	// current schema, so a redacted copy is migrated first.
 	Redact func(*Tx) error
 }
 
 // Backup copies the file at source, which may be in use, to target. The copy
 // is checked and on disk before it gets its name, and a service started on it
-// comes up paused. It replaces an earlier backup, and no other file.
+// comes up paused. It replaces an earlier backup, and no other file. Unless it
+// is redacted it keeps the source's schema, so the release that wrote that can restore it.
 func Backup(ctx context.Context, source, target string, options BackupOptions) error {
+	return backup(ctx, source, target, options, migrations())
+}
+
+func backup(ctx context.Context, source, target string, options BackupOptions, migrations fs.FS) error {
 	if exists(target) && (sameFile(source, target) || !isBackup(ctx, target)) {
 		return fmt.Errorf("%s exists and is not an earlier backup; choose another name", target)
 	}
 	if _, err := markOfFile(ctx, source, Copied); err != nil {
 		return fmt.Errorf("reading %s: %w", source, err)
 	}
-	draft, err := draftCopy(ctx, source, target, options)
+	if options.Redact == nil {
+		migrations = nil
+	}
+	draft, err := draftCopy(ctx, source, target, options, migrations)
 	if err != nil {
 		return err
 	}
 	return publish(draft, target)
 }
 
-// Restore puts a checked, paused copy of backup at path. It returns the name
-// under which it kept the file that was there, if there was one.
-func Restore(ctx context.Context, backup, path string, now Time) (kept string, err error) {
-	if sameFile(backup, path) {
-		return "", fmt.Errorf("%s is the database itself", backup)
+// Restore puts a checked, migrated and paused copy of source at path. It returns
+// the name under which it kept the file that was there, if there was one.
+func Restore(ctx context.Context, source, path string, now Time) (kept string, err error) {
+	return restore(ctx, source, path, now, migrations())
+}
+
+func restore(ctx context.Context, source, path string, now Time, migrations fs.FS) (kept string, err error) {
+	if sameFile(source, path) {
+		return "", fmt.Errorf("%s is the database itself", source)
 	}
 	held, err := lock(path)
 	if err != nil {
 		return "", err
 	}
 	defer held.Close()
-	if redacted, err := markOfFile(ctx, backup, Redacted); err != nil {
-		return "", fmt.Errorf("reading %s: %w", backup, err)
+	if redacted, err := markOfFile(ctx, source, Redacted); err != nil {
+		return "", fmt.Errorf("reading %s: %w", source, err)
 	} else if redacted {
-		return "", fmt.Errorf("%s is redacted: it has no addresses to ship to", backup)
+		return "", fmt.Errorf("%s is redacted: it has no addresses to ship to", source)
 	}
 	path = resolve(path) // replace the file, not a link to it
-	draft, err := draftCopy(ctx, backup, path, BackupOptions{Now: now})
+	draft, err := draftCopy(ctx, source, path, BackupOptions{Now: now}, migrations)
 	if err != nil {
 		return "", err
 	}
-	aside := path + ".replaced-" + now.Time().Format("20060102T150405.000Z")
+	replaced := path + ".replaced-" + now.Time().Format("20060102T150405.000Z")
 	if exists(path) {
-		// A link, not a move, so that a crash never leaves the path empty for a new file to take.
-		if err := os.Link(path, aside); err != nil {
+		// Link and don't rename: after a crash here, a service must not find the path empty and start a new database.
+		if err := os.Link(path, replaced); err != nil {
 			return "", errors.Join(err, os.Remove(draft))
 		}
-		kept = aside
+		kept = replaced
 	}
 	// SQLite would replay the old log into the new file.
 	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
-		if err := os.Rename(path+suffix, aside+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Rename(path+suffix, replaced+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return kept, errors.Join(err, os.Remove(draft))
 		}
 	}
@@ -75,8 +88,8 @@ func Restore(ctx context.Context, backup, path string, now Time) (kept string, e
 // DraftPattern matches the unfinished copies that a crash leaves in a folder.
 const DraftPattern = ".onekit-draft-*"
 
-// draftCopy writes a finished copy under a temporary name beside target.
-func draftCopy(ctx context.Context, source, target string, options BackupOptions) (string, error) {
+// draftCopy writes a finished copy under a temporary name beside target. With nil migrations it keeps the source's schema.
+func draftCopy(ctx context.Context, source, target string, options BackupOptions, migrations fs.FS) (string, error) {
 	// VACUUM INTO accepts an empty file, and so keeps its mode of 0600.
 	file, err := os.CreateTemp(filepath.Dir(target), DraftPattern)
 	if err != nil {
@@ -86,6 +99,9 @@ func draftCopy(ctx context.Context, source, target string, options BackupOptions
 	err = file.Close()
 	if err == nil {
 		err = vacuumInto(ctx, source, draft)
+	}
+	if err == nil && migrations != nil {
+		err = migrateCopy(ctx, draft, migrations)
 	}
 	if err == nil {
 		err = finishDraft(ctx, draft, options)
@@ -111,8 +127,8 @@ func vacuumInto(ctx context.Context, source, target string) error {
 }
 
 func finishDraft(ctx context.Context, draft string, options BackupOptions) error {
-	// A draft that fails is thrown away and publish syncs one that doesn't, so it needs no journal.
-	// The check looks each row up in each index, which is slow in a small cache.
+	// No journal or sync is needed: a failed draft is deleted, and publish syncs a good one.
+	// The integrity check looks each row up in each index, which is slow in a small cache.
 	pool, err := connect(nil, dsn(draft, "mode=rw&_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-32768)"))
 	if err != nil {
 		return err
@@ -139,7 +155,7 @@ func finishDraft(ctx context.Context, draft string, options BackupOptions) error
 		return err
 	}
 	if options.Redact != nil {
-		// Rewriting the file drops what lingers in free pages and between cells.
+		// Rewriting the file removes the deleted data that remains in unused space.
 		if _, err := conn.ExecContext(ctx, "VACUUM"); err != nil {
 			return err
 		}
@@ -156,7 +172,7 @@ func CheckIntegrity(r Reader) ([]string, error) {
 	return Column[string](r, "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'")
 }
 
-// publish syncs a draft, gives it its name, and syncs that too.
+// publish syncs a draft, renames it to target, and syncs the folder.
 func publish(draft, target string) error {
 	err := syncPath(draft)
 	if err == nil {
@@ -197,7 +213,7 @@ func markOfFile(ctx context.Context, path string, mark Mark) (bool, error) {
 	if have, _, err := versions(ctx, pool, migrations()); err != nil {
 		return false, err
 	} else if have == 0 {
-		return false, errors.New("it is empty")
+		return false, errEmpty
 	}
 	err = pool.QueryRowContext(ctx, "SELECT 1 FROM marks WHERE name = ?", mark).Scan(new(int))
 	if errors.Is(err, sql.ErrNoRows) {

@@ -29,8 +29,8 @@ func writerDSN(path string) string {
 		"&_pragma=secure_delete(1)&_pragma=temp_store(MEMORY)&_pragma=cache_size(-8192)")
 }
 
-// configureWriter turns on the log, once the file is known to be ours, and
-// reads back the settings that durability rests on: a misspelt one is silently ignored.
+// configureWriter turns on write-ahead logging, once the file is known to be ours. It reads
+// back the settings that durability depends on, because SQLite ignores a misspelt one.
 func configureWriter(ctx context.Context, conn *sql.Conn) error {
 	for _, setting := range []struct{ pragma, want string }{
 		{"journal_mode = WAL", "wal"},
@@ -62,7 +62,7 @@ func connect(connector func(string) (driver.Connector, error), dsn string) (*sql
 
 const (
 	readerParameters = "mode=ro&_pragma=cache_size(-1024)"
-	// A command can afford a cache that a service can't, and an audit fills it.
+	// A command is short-lived, so it can use a larger cache than the service. An audit needs it.
 	commandParameters = "mode=ro&_pragma=cache_size(-65536)"
 )
 
@@ -71,9 +71,9 @@ func connectReadOnly(connector func(string) (driver.Connector, error), path, par
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("there is no such file; name it with --db or ONEKIT_DB")
 	}
-	// With neither a log nor a lock beside it, this is a copy that nobody writes to.
-	// Saying so lets it be read in a read-only folder, and leaves no side files.
-	// So is a stopped service's file in a folder where SQLite could not make a log.
+	// immutable=1 reads a file without creating side files, so it works in a read-only folder.
+	// It is safe only if nobody writes to the file: a copy with no log or lock beside it,
+	// or a stopped service's file in a folder where SQLite could not create a log.
 	if !inUse(path) || !exists(resolve(path)+"-wal") && unix.Access(filepath.Dir(resolve(path)), unix.W_OK) != nil {
 		parameters += "&immutable=1"
 	}

@@ -19,7 +19,8 @@ import (
 type Mode int
 
 const (
-	// ReadOnly never writes to the file, and so never migrates it.
+	// ReadOnly never writes to the file. One with an older schema is read from a
+	// migrated temporary copy, which shows the file as it was at Open.
 	ReadOnly Mode = iota
 	// ReadWrite is for commands, which may run beside the service.
 	ReadWrite
@@ -88,7 +89,7 @@ func (db *DB) openWriter(ctx context.Context, options Options, migrations fs.FS)
 	if err := db.migrate(ctx, migrations); err != nil {
 		return err
 	}
-	if err := keepPrivate(db.path); err != nil {
+	if err := restrictMode(db.path); err != nil {
 		return err
 	}
 	conn, err := db.writePool.Conn(ctx)
@@ -104,7 +105,7 @@ func (db *DB) openWriter(ctx context.Context, options Options, migrations fs.FS)
 
 func (db *DB) openReaders(ctx context.Context, options Options, migrations fs.FS) (err error) {
 	if db.writer == nil {
-		db.readPool, err = connectReadOnly(options.Connector, db.path, commandParameters)
+		db.readPool, err = openReadOnly(ctx, db.path, options, migrations)
 	} else {
 		db.readPool, err = connect(options.Connector, dsn(db.path, readerParameters))
 	}
@@ -114,11 +115,26 @@ func (db *DB) openReaders(ctx context.Context, options Options, migrations fs.FS
 	db.readPool.SetMaxOpenConns(readers)
 	db.readPool.SetMaxIdleConns(readers)
 	db.statements = &statements{prepare: db.readPool.PrepareContext}
-	have, want, err := versions(ctx, db.readPool, migrations)
-	if err == nil && have < want {
-		err = fmt.Errorf("its schema is version %d and this onekit reads %d; `onekit restore FILE --db COPY` makes a copy that it can read", have, want)
+	return nil
+}
+
+// openReadOnly returns a pool on the file, or on a migrated copy if its schema is older.
+func openReadOnly(ctx context.Context, path string, options Options, migrations fs.FS) (*sql.DB, error) {
+	pool, err := connectReadOnly(options.Connector, path, commandParameters)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	have, want, err := versions(ctx, pool, migrations)
+	if err == nil && have == want {
+		return pool, nil
+	}
+	if err := errors.Join(err, pool.Close()); err != nil {
+		return nil, err
+	}
+	if have == 0 {
+		return nil, errEmpty
+	}
+	return openSnapshot(ctx, path, migrations)
 }
 
 // Close finishes the waiting writes, checkpoints the log and releases the lock.
@@ -147,12 +163,12 @@ func (db *DB) Path() string { return db.path }
 // ReadOnly reports whether writes are refused.
 func (db *DB) ReadOnly() bool { return db.writer == nil }
 
-// Failing reports whether the disk has refused a write, and no WriteFirst has found room since.
+// Failing reports whether a write has failed for lack of space or an I/O error, and no WriteFirst has found space since.
 func (db *DB) Failing() bool { return db.writer.failing.Load() }
 
-// probe writes and removes more than an ordinary webhook takes. Any other write
-// proves nothing, since a full disk may still have room for a small one.
-func probe(tx *Tx) error {
+// probeSpace writes and deletes a row larger than a typical webhook. A smaller
+// write is no test, because it may still fit on a full disk.
+func probeSpace(tx *Tx) error {
 	const filler Mark = "filler"
 	filler.Set(tx, tx.Now, strings.Repeat(" ", 64<<10))
 	filler.Clear(tx)
@@ -173,12 +189,12 @@ func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
 	if db.writer == nil {
 		return ErrReadOnly
 	}
-	return db.writer.submit(ctx, &db.writer.ordinary, work)
+	return db.writer.submit(ctx, &db.writer.normal, work)
 }
 
 // WriteFirst is Write for intake: it goes ahead of other work, and wakes no watcher.
 func (db *DB) WriteFirst(ctx context.Context, work func(*Tx) error) error {
-	if db.Failing() && db.writer.submit(ctx, &db.writer.intake, probe) == nil {
+	if db.Failing() && db.writer.submit(ctx, &db.writer.intake, probeSpace) == nil {
 		db.writer.failing.Store(false)
 	}
 	return db.writer.submit(ctx, &db.writer.intake, work)
@@ -204,10 +220,10 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-// keepPrivate mends the mode of a file that was put in place by hand.
-func keepPrivate(path string) error {
+// restrictMode sets mode 0600 on a file that was put in place by hand.
+func restrictMode(path string) error {
 	for _, suffix := range []string{"", "-wal", "-shm"} {
-		// Only the owner may change a mode, and the owner has chosen to share this file.
+		// A permission error means that another user owns the file and shares it on purpose.
 		if err := os.Chmod(resolve(path)+suffix, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}

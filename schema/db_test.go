@@ -106,7 +106,7 @@ func TestPragmasReadBack(t *testing.T) {
 	must(t, db.Write(t.Context(), check))
 }
 
-func TestASettingThatDidNotTakeIsRefused(t *testing.T) {
+func TestAnIgnoredPragmaIsAnError(t *testing.T) {
 	t.Parallel()
 	path := tempPath(t)
 	must(t, createPrivate(path))
@@ -119,7 +119,7 @@ func TestASettingThatDidNotTakeIsRefused(t *testing.T) {
 	wantError(t, configureWriter(t.Context(), conn), "synchronous")
 }
 
-func TestAnOddPathNamesJustThatFileAndAllArePrivate(t *testing.T) {
+func TestAPathWithURICharactersIsLiteralAndEveryFileIsPrivate(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "a b#c%41")
 	must(t, os.Mkdir(dir, 0o700))
@@ -160,7 +160,7 @@ func TestOneServicePerFile(t *testing.T) {
 	mustOpen(t, path, Serve)
 }
 
-func TestWhatIsNotOursIsRefusedUntouched(t *testing.T) {
+func TestAForeignOrNewerFileIsRefusedAndUnchanged(t *testing.T) {
 	t.Parallel()
 	newer, foreign, text := tempPath(t), tempPath(t), tempPath(t)
 	db, err := open(t.Context(), newer, Options{Mode: ReadWrite}, withSecondMigration(t, "CREATE TABLE later (x);"))
@@ -196,10 +196,8 @@ func TestAMigrationIsBackedUpFirstAndNeverRunsBesideAService(t *testing.T) {
 		t.Errorf("a newer command beside an older service gives %v", err)
 	}
 	must(t, old.Close())
-	_, err := open(t.Context(), path, Options{Mode: ReadOnly}, later)
-	wantError(t, err, "its schema is version")
 
-	_, err = open(t.Context(), path, Options{Mode: Serve}, withSecondMigration(t, "DELETE FROM skipped_skus;\nDROP TABLE absent;"))
+	_, err := open(t.Context(), path, Options{Mode: Serve}, withSecondMigration(t, "DELETE FROM skipped_skus;\nDROP TABLE absent;"))
 	wantError(t, err, "absent")
 	untouched := mustOpen(t, path, ReadOnly)
 	wantRows(t, untouched, "a")
@@ -222,6 +220,9 @@ func TestReadingLeavesNoTrace(t *testing.T) {
 	path, plain := tempPath(t), tempPath(t)
 	_, err := Open(t.Context(), path, Options{})
 	wantError(t, err, "no such file")
+	must(t, createPrivate(path))
+	_, err = Open(t.Context(), path, Options{})
+	wantError(t, err, "empty")
 	db := mustOpen(t, path, Serve)
 	must(t, db.Write(t.Context(), put("a")))
 	must(t, db.Close())

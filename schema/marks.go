@@ -1,11 +1,11 @@
 package schema
 
-// Mark names a moment that the file remembers.
+// Mark names a timestamp, with a note, that is stored in the file.
 type Mark string
 
 // The marks that more than one package reads. Each other one is declared beside its only user.
 const (
-	// Paused is set while nothing outside may be changed.
+	// Paused is set while onekit must not change anything at a vendor.
 	Paused Mark = "paused"
 	// Copied is set in a backup until a service starts on it.
 	Copied Mark = "copied"

@@ -11,8 +11,10 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// applicationID is set by the first migration, and tells our files from others.
+// applicationID is set by the first migration, and identifies a file as onekit's.
 const applicationID = 0x6f6e6b74
+
+var errEmpty = errors.New("it is empty")
 
 //go:embed migrations/*.sql
 var embedded embed.FS
@@ -65,12 +67,29 @@ func (db *DB) migrate(ctx context.Context, migrations fs.FS) error {
 	}
 	if have > 0 {
 		before := fmt.Sprintf("%s.before-v%d", db.path, want)
-		if err := Backup(ctx, db.path, before, BackupOptions{Now: db.Now()}); err != nil {
+		if err := backup(ctx, db.path, before, BackupOptions{Now: db.Now()}, migrations); err != nil {
 			return fmt.Errorf("backing up before the migration: %w", err)
 		}
 	}
+	return applyMigrations(ctx, db.writePool, migrations)
+}
+
+// migrateCopy migrates a file that nothing else has open, so it takes no lock and no backup.
+func migrateCopy(ctx context.Context, path string, migrations fs.FS) error {
+	pool, err := connect(nil, writerDSN(path))
+	if err != nil {
+		return err
+	}
+	pool.SetMaxOpenConns(1)
+	if err = applyMigrations(ctx, pool, migrations); err != nil {
+		err = fmt.Errorf("migrating the copy: %w", err)
+	}
+	return errors.Join(err, pool.Close())
+}
+
+func applyMigrations(ctx context.Context, pool *sql.DB, migrations fs.FS) error {
 	// The provider is not closed, since that would close the pool.
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db.writePool, migrations, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, migrations, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

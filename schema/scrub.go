@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// scrubWanted has the time of the first erasure that waits, and a note that changes with each later one.
+// scrubWanted has the time of the first erasure that is not yet scrubbed, and a note that changes with each later one.
 const scrubWanted Mark = "scrub_wanted"
 
 // WantScrub notes that personal data was deleted. secure_delete zeroes a row
@@ -26,13 +26,13 @@ func (db *DB) Scrub(ctx context.Context) error {
 	if db.writer == nil {
 		return ErrReadOnly
 	}
-	covered, err := scrubWanted.Note(db.Read(ctx))
+	note, err := scrubWanted.Note(db.Read(ctx))
 	if err != nil {
 		return err
 	}
 	done := make(chan error, 1)
 	select {
-	case db.writer.chores <- func() { done <- db.writer.vacuum() }:
+	case db.writer.standalone <- func() { done <- db.writer.vacuum() }:
 	case <-db.writer.stopped:
 		return errClosed
 	}
@@ -40,7 +40,7 @@ func (db *DB) Scrub(ctx context.Context) error {
 		return fmt.Errorf("scrubbing the file: %w", err)
 	}
 	return db.Write(ctx, func(tx *Tx) error {
-		tx.Exec("DELETE FROM marks WHERE name = ? AND note = ?", scrubWanted, covered)
+		tx.Exec("DELETE FROM marks WHERE name = ? AND note = ?", scrubWanted, note)
 		return nil
 	})
 }

@@ -23,15 +23,15 @@ type Tx struct {
 	Now Time
 
 	err error
-	// lost is set once SQLite has rolled back more than a savepoint, as it may on a full disk.
-	lost bool
-	// diskRefused is set once a statement has found no room, even if a savepoint contained the failure.
-	diskRefused bool
+	// rolledBack is set once SQLite has rolled back more than a savepoint, as it may on a full disk.
+	rolledBack bool
+	// diskFailed is set once a statement has met a full disk or an I/O error, even if a savepoint contained the failure.
+	diskFailed bool
 }
 
 func newTx(statements *statements, now Time) *Tx {
 	tx := &Tx{Now: now}
-	// Nothing cancels a write: one that is interrupted can succeed and still return an error.
+	// Writes are never cancelled, because an interrupted one can succeed and still return an error.
 	tx.Reader = Reader{ctx: context.Background(), statements: statements, tx: tx}
 	return tx
 }
@@ -85,7 +85,7 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 		return tx.err
 	}
 	failure := tx.run(work)
-	if tx.lost {
+	if tx.rolledBack {
 		return failure
 	}
 	tx.err = nil
@@ -94,7 +94,7 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 	}
 	tx.Exec("RELEASE work")
 	if tx.err != nil {
-		tx.lost, tx.err = true, errors.Join(failure, tx.err)
+		tx.rolledBack, tx.err = true, errors.Join(failure, tx.err)
 		return tx.err
 	}
 	return failure
@@ -103,9 +103,9 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 // run returns the transaction's first failure, which may be work's.
 func (tx *Tx) run(work func(*Tx) error) error {
 	tx.Fail(Safely(func() error { return work(tx) }))
-	if refusal, ok := errors.AsType[*sqlite.Error](tx.err); ok {
-		primary := refusal.Code() & 0xff
-		tx.diskRefused = tx.diskRefused || primary == sqlite3.SQLITE_FULL || primary == sqlite3.SQLITE_IOERR
+	if failure, ok := errors.AsType[*sqlite.Error](tx.err); ok {
+		primary := failure.Code() & 0xff
+		tx.diskFailed = tx.diskFailed || primary == sqlite3.SQLITE_FULL || primary == sqlite3.SQLITE_IOERR
 	}
 	return tx.err
 }

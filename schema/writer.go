@@ -12,26 +12,26 @@ import (
 	"time"
 )
 
-// quietAfter is how long the writer rests before it folds the log into the main file.
-const quietAfter = 500 * time.Millisecond
+// checkpointAfter is how long the writer waits before it moves the log into the main file.
+const checkpointAfter = 500 * time.Millisecond
 
 var errClosed = errors.New("the database is closed")
 
 // writer is the one goroutine that writes. It runs whatever is waiting in one
-// transaction, so that many callers share one fsync. Jobs that could fail apart get a savepoint each.
+// transaction, so that many callers share one fsync. Jobs that can fail independently get a savepoint each.
 type writer struct {
 	conn       *sql.Conn
 	statements *statements
 	now        func() Time
 	wake       chan struct{}
 	stopped    chan struct{}
-	chores     chan func() // work that can't be part of a transaction
-	failing    atomic.Bool // the disk has refused a write
+	standalone chan func() // work that can't be part of a transaction
+	failing    atomic.Bool // a write failed for lack of space or an I/O error
 
-	mu               sync.Mutex
-	intake, ordinary []*job
-	watchers         []chan struct{}
-	closed           bool
+	mu             sync.Mutex
+	intake, normal []*job
+	watchers       []chan struct{}
+	closed         bool
 }
 
 type job struct {
@@ -47,7 +47,7 @@ func startWriter(conn *sql.Conn, now func() Time) *writer {
 		now:        now,
 		wake:       make(chan struct{}, 1),
 		stopped:    make(chan struct{}),
-		chores:     make(chan func()),
+		standalone: make(chan func()),
 	}
 	go w.run()
 	return w
@@ -73,27 +73,27 @@ func (w *writer) submit(ctx context.Context, queue *[]*job, work func(*Tx) error
 
 func (w *writer) run() {
 	defer close(w.stopped)
-	quiet, armed := time.NewTimer(quietAfter), true
-	defer quiet.Stop()
+	timer, armed := time.NewTimer(checkpointAfter), true
+	defer timer.Stop()
 	for {
 		select {
-		case <-quiet.C:
+		case <-timer.C:
 			if armed = !w.checkpoint(0); armed {
-				quiet.Reset(quietAfter)
+				timer.Reset(checkpointAfter)
 			}
 			continue
-		case chore := <-w.chores:
-			chore()
+		case work := <-w.standalone:
+			work()
 		case <-w.wake:
 		}
 		w.mu.Lock()
-		intake, ordinary, watchers, closed := w.intake, w.ordinary, w.watchers, w.closed
-		w.intake, w.ordinary = nil, nil
+		intake, normal, watchers, closed := w.intake, w.normal, w.watchers, w.closed
+		w.intake, w.normal = nil, nil
 		w.mu.Unlock()
 
-		// Only the disk can fail a webhook, so webhooks alone need no savepoints. Nor does a lone job.
-		batch := slices.Concat(intake, ordinary)
-		if len(batch) > 0 && w.commit(batch, len(ordinary) > 0 && len(batch) > 1) && len(ordinary) > 0 {
+		// Savepoints are skipped for a single job, and for a batch of only webhooks, which fail only if the disk does.
+		batch := slices.Concat(intake, normal)
+		if len(batch) > 0 && w.commit(batch, len(normal) > 0 && len(batch) > 1) && len(normal) > 0 {
 			for _, watcher := range watchers {
 				Signal(watcher)
 			}
@@ -102,16 +102,16 @@ func (w *writer) run() {
 			w.checkpoint(0)
 			return
 		}
-		// Only webhooks put the checkpoint off. A frequent job must not keep a plain copy stale for good.
+		// Only webhooks delay the checkpoint. Otherwise a frequent job would keep the main file out of date forever.
 		if len(intake) > 0 || !armed {
-			quiet.Reset(quietAfter)
+			timer.Reset(checkpointAfter)
 			armed = true
 		}
 	}
 }
 
 // commit runs a batch and reports whether any of it was written. Without
-// savepoints, which are costly, the failure of one job is the failure of all.
+// savepoints, which are costly, one failed job fails the whole batch.
 func (w *writer) commit(batch []*job, savepoints bool) (wrote bool) {
 	tx := newTx(w.statements, 0)
 	var shared error
@@ -126,9 +126,9 @@ func (w *writer) commit(batch []*job, savepoints bool) (wrote bool) {
 		}
 	})
 	if shared == nil && err != nil {
-		shared, tx.diskRefused = fmt.Errorf("writing to the database: %w", err), true
+		shared, tx.diskFailed = fmt.Errorf("writing to the database: %w", err), true
 	}
-	if tx.diskRefused {
+	if tx.diskFailed {
 		w.failing.Store(true)
 	}
 	for _, waiting := range batch {
@@ -141,9 +141,9 @@ func (w *writer) commit(batch []*job, savepoints bool) (wrote bool) {
 
 // checkpoint empties the log into the main file, so that a plain copy of that
 // file is complete. While it waits for readers, intake waits too.
-func (w *writer) checkpoint(patience time.Duration) (complete bool) {
+func (w *writer) checkpoint(wait time.Duration) (complete bool) {
 	ctx := context.Background()
-	_, _ = w.conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", patience.Milliseconds()))
+	_, _ = w.conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", wait.Milliseconds()))
 	var busy, logged, moved int
 	err := w.conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &logged, &moved)
 	_, _ = w.conn.ExecContext(ctx, "PRAGMA busy_timeout = "+busyTimeout)
@@ -160,7 +160,7 @@ func (w *writer) close() error {
 	return w.conn.Close()
 }
 
-// Signal leaves a wake-up in a channel of capacity one. It is never lost, and never blocks.
+// Signal wakes the reader of a channel of capacity one, now or at its next receive. It never blocks.
 func Signal(wake chan<- struct{}) {
 	select {
 	case wake <- struct{}{}:

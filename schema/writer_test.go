@@ -122,7 +122,7 @@ func TestCloseFinishesTheWaitingWrites(t *testing.T) {
 }
 
 // A lost wake-up would leave the watcher waiting for good, which synctest reports.
-func TestAWatcherHearsOfTheLastCommit(t *testing.T) {
+func TestAWatcherIsSignalledAfterTheLastCommit(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		db := mustOpen(t, tempPath(t), Serve)
@@ -150,7 +150,7 @@ func TestAPlainCopyIsCompleteOnceWebhooksStop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db, plain := mustOpen(t, tempPath(t), Serve), tempPath(t)
 		must(t, db.WriteFirst(t.Context(), put("webhook")))
-		for i := range 10 { // a job that never rests
+		for i := range 10 { // a job that writes continuously
 			must(t, db.Write(t.Context(), put(strconv.Itoa(i))))
 			time.Sleep(100 * time.Millisecond)
 		}

@@ -42,6 +42,5 @@ func (c *restoreCommand) Run(a *app) error {
 	if kept != "" {
 		message += fmt.Sprintf(" The file that was there is now %s.", kept)
 	}
-	// Opening it for writing brings a backup of an older release up to date.
-	return a.act(func(*admin.Admin) (admin.Result, error) { return admin.Result{Changed: true, Message: message}, nil })
+	return a.report(admin.Result{Changed: true, Message: message}, nil)
 }
