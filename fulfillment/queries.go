@@ -135,3 +135,13 @@ func Destination(r schema.Reader, k *Kit) (inbox.Address, error) {
 	}
 	return f.address(k), nil
 }
+
+// OrdersWithKits returns the orders of a person's kits, the newest first. An
+// imported kit names no customer, and is known to be theirs by its Tasso patient.
+func OrdersWithKits(r schema.Reader, customerID int64) ([]int64, error) {
+	return schema.Column[int64](r, `SELECT order_id FROM kits WHERE id IN (
+			SELECT id FROM kits WHERE customer_id = ?1
+			UNION SELECT k.id FROM patients p CROSS JOIN tasso_orders t ON t.patient_id = p.id CROSS JOIN kits k ON k.id = t.kit_id
+			WHERE p.customer_id = ?1 AND k.customer_id IS NULL)
+		ORDER BY order_id DESC`, customerID)
+}

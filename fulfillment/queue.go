@@ -35,7 +35,7 @@ func (s *Service) SendNext(ctx context.Context) (more bool, err error) {
 	case paused:
 		s.mustList = true // another system may ship while we are paused
 		return false, nil
-	case now < s.notBefore:
+	case s.breaker.Open(now.Time()):
 		return false, nil
 	case s.mustList:
 		return true, s.catchUp(ctx, now)
@@ -57,18 +57,12 @@ func (s *Service) catchUp(ctx context.Context, from schema.Time) error {
 		s.mustList = false
 		return nil
 	}
-	s.failed()
+	s.breaker.Failed(s.DB.Now().Time())
 	if remote.VendorOf(err) == "" {
 		return err
 	}
 	s.Log.Warn("nothing is sent until Tasso lists its orders", "error", err)
 	return nil
-}
-
-// failed widens the gap before the next call.
-func (s *Service) failed() {
-	s.failures++
-	s.notBefore = s.DB.Now().Add(s.Backoff.After(s.failures, 0))
 }
 
 // doubtInterrupted deals with a kit that is `sending` while no send is in

@@ -30,7 +30,7 @@ func (s *Service) send(ctx context.Context, k *Kit, patientID string) error {
 		PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String(), Replaces: replaces,
 	})
 	if s.heard(k, err); err == nil {
-		s.failures = 0
+		s.breaker.Succeeded()
 		s.OnOrdered(s.DB.Now().Sub(k.PaidAt))
 	}
 	s.unrecorded = &answer{k.Ref(), patientID, id, err}
@@ -45,7 +45,7 @@ func (s *Service) heard(k *Kit, err error) {
 	}
 	s.Log.Warn("a call to Tasso failed", "order_id", k.OrderID, "outcome", outcome, "error", err)
 	if outcome != remote.Refused {
-		s.failed()
+		s.breaker.Failed(s.DB.Now().Time())
 	}
 	if outcome == remote.Unknown {
 		s.mustList = true

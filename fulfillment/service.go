@@ -48,13 +48,12 @@ type Service struct {
 
 	// The rest belongs to the one goroutine that calls SendNext.
 	mustList   bool // nothing is sent until a listing has caught up
-	failures   int  // calls that failed in a row
-	notBefore  schema.Time
+	breaker    remote.Breaker
 	unrecorded *answer
 }
 
 // New returns a Service that sends nothing before it has listed Tasso's orders:
 // the file may be an old copy that has not heard of the latest ones.
 func New(config Config) *Service {
-	return &Service{Config: config, startedAt: config.DB.Now(), mustList: true}
+	return &Service{Config: config, startedAt: config.DB.Now(), mustList: true, breaker: remote.Breaker{Backoff: config.Backoff}}
 }

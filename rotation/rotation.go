@@ -211,3 +211,8 @@ func RenewalsDue(r schema.Reader, now schema.Time, days int) ([]PanelCount, erro
 		"SELECT next_panel, count(*) FROM rotations INDEXED BY rotations_renewal WHERE NOT cancelled AND renews_on > '' AND renews_on <= ? GROUP BY next_panel",
 		now.Time().AddDate(0, 0, days).Format(time.DateOnly))
 }
+
+// CountAmong counts those of the subscribers who have a rotation.
+func CountAmong(r schema.Reader, subscriberIDs []int64) (int, error) {
+	return schema.Value[int](r, "SELECT count(*) FROM rotations WHERE subscriber_id IN (SELECT value FROM json_each(?))", schema.JSON(&subscriberIDs))
+}

@@ -18,8 +18,6 @@ const (
 	vendor = "recharge"
 	// desyncAfter is how many failed swaps make a problem.
 	desyncAfter = 3
-	// restAfter is how many failures in a row, of any swaps, slow them all.
-	restAfter = 5
 )
 
 // Config is what a Service works with.
@@ -35,10 +33,12 @@ type Config struct {
 // Service does the work on rotations that needs the catalog or Recharge.
 type Service struct {
 	Config
+	breaker remote.Breaker
+}
 
-	// These belong to the one goroutine that calls SwapNext.
-	failures  int
-	notBefore schema.Time
+// New returns a Service. The fifth failure in a row, of any swaps, slows them all.
+func New(config Config) *Service {
+	return &Service{config, remote.Breaker{Backoff: config.Backoff, Tolerated: 4}}
 }
 
 // dueSwap finds the swap whose subscription renews soonest. One that has just
@@ -73,7 +73,7 @@ func (s *Service) wanted(r schema.Reader, rotation *Rotation) (item catalog.Item
 // swap sets a variant and doesn't step one, so it is safe to repeat.
 func (s *Service) SwapNext(ctx context.Context) (more bool, err error) {
 	now, reader := s.DB.Now(), s.DB.Read(ctx)
-	if now < s.notBefore {
+	if s.breaker.Open(now.Time()) {
 		return false, nil
 	}
 	r, err := dueSwap(reader, now)
@@ -102,9 +102,9 @@ func (s *Service) SwapNext(ctx context.Context) (more bool, err error) {
 // pace keeps an outage from spending a try of every swap that waits.
 func (s *Service) pace(err error) {
 	if outcome := remote.OutcomeOf(err); outcome == remote.OK || outcome == remote.Refused {
-		s.failures = 0
-	} else if s.failures++; s.failures >= restAfter {
-		s.notBefore = s.DB.Now().Add(s.Backoff.After(s.failures-restAfter+1, 0))
+		s.breaker.Succeeded()
+	} else {
+		s.breaker.Failed(s.DB.Now().Time())
 	}
 }
 

@@ -12,6 +12,9 @@ const (
 	// Redacted is set in a copy without personal data, which must never be served.
 	Redacted Mark = "redacted"
 
+	// FirstStart is when a service first ran on the file.
+	FirstStart Mark = "first_start"
+
 	// When each periodic job last succeeded.
 	LastPoll        Mark = "last_poll"
 	LastChargeSweep Mark = "last_charge_sweep"

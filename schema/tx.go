@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 
 	"modernc.org/sqlite"
@@ -133,6 +134,11 @@ type PanicError struct {
 }
 
 func (e *PanicError) Error() string { return "panic: " + e.Value }
+
+// LogValue puts the stack in the log.
+func (e *PanicError) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("panic", e.Value), slog.String("stack", string(e.Stack)))
+}
 
 // Safely runs work, and returns a panic in it as a *PanicError.
 func Safely(work func() error) (err error) {

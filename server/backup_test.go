@@ -17,6 +17,7 @@ import (
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/backup"
 )
 
 // auditedCopy opens a copy of the file, which must pass its audit.
@@ -55,7 +56,7 @@ func scheduledBackups(r *rigtest.Rig) []string {
 }
 
 func backingUpHourly(command string) func(*server.Config) {
-	return func(c *server.Config) { c.Backups = server.BackupConfig{Every: time.Hour, Keep: 3, Command: command} }
+	return func(c *server.Config) { c.Backups = backup.Config{Every: time.Hour, Keep: 3, Command: command} }
 }
 
 func TestBackupsUnderLoadHoldAllThatWasAcknowledged(t *testing.T) {

@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
+	"time"
 
+	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/remote"
 	"onekit/schema"
 	"onekit/server/admin"
+	"onekit/server/webhook"
 )
 
 // How many failures in a row make a problem.
@@ -109,7 +113,7 @@ func (s *Server) supervise(ctx context.Context, name string, work func() error) 
 		s.succeeded(subject, journal.JobFailing)
 		return nil
 	}
-	s.logFailure("a background job failed", err, "job", name)
+	s.log.Error("a background job failed", "job", name, "error", err)
 	after := jobFailingAfter
 	if _, panicked := errors.AsType[*schema.PanicError](err); panicked {
 		after = 1
@@ -118,14 +122,6 @@ func (s *Server) supervise(ctx context.Context, name string, work func() error) 
 	}
 	s.failed(journal.Problem{Kind: journal.JobFailing, Subject: subject, Cause: "the " + name + " job is failing", Private: err.Error()}, after)
 	return err
-}
-
-func (s *Server) logFailure(message string, err error, attrs ...any) {
-	attrs = append(attrs, "error", err)
-	if panicked, ok := errors.AsType[*schema.PanicError](err); ok {
-		attrs = append(attrs, "stack", string(panicked.Stack))
-	}
-	s.log.Error(message, attrs...)
 }
 
 const healthProbe schema.Mark = "health_probe"
@@ -144,4 +140,42 @@ func (s *Server) healthz(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = w.Write([]byte("ok\n"))
+}
+
+// signatureProblemEvery keeps anonymous posts, between a sender's good ones, from opening problem after problem.
+const signatureProblemEvery = time.Hour
+
+// webhookObserver returns what hears of each answer to one sender.
+func (s *Server) webhookObserver(sender inbox.Sender) func(webhook.Answer) {
+	counters, subject := s.metrics.webhooks(sender), journal.Named("sender", string(sender))
+	problem := journal.Problem{Kind: journal.BadSignatures, Subject: subject,
+		Cause: fmt.Sprintf("%d posts in a row to /webhooks/%s had no valid signature", badSignaturesAfter, sender)}
+	var reportedAt atomic.Int64
+	return func(answer webhook.Answer) {
+		counters.answered(answer)
+		if answer.Verified {
+			s.succeeded(subject, journal.BadSignatures)
+		} else if now := s.db.Now(); answer.Status == http.StatusUnauthorized && now.Sub(schema.Time(reportedAt.Load())) >= signatureProblemEvery &&
+			s.failed(problem, badSignaturesAfter) >= badSignaturesAfter {
+			reportedAt.Store(int64(now))
+		}
+	}
+}
+
+// heartbeat pings the monitor, unless onekit can't do its work or can't tell anyone of a problem. The monitor then raises the alarm.
+func (s *Server) heartbeat(ctx context.Context) error {
+	if !s.canStore(ctx) {
+		return nil
+	}
+	for _, vital := range []journal.Problem{
+		{Kind: journal.JobFailing, Subject: journal.Named("job", "dispatch")},
+		{Kind: journal.JobFailing, Subject: journal.Named("job", "kits")},
+		{Kind: journal.NotificationFailing, Subject: journal.AlertHook.Subject()},
+		{Kind: journal.NotificationFailing, Subject: journal.AlertEmail.Subject()},
+	} {
+		if open, err := journal.IsOpen(s.db.Read(ctx), vital.Kind, vital.Subject); open || err != nil {
+			return err
+		}
+	}
+	return s.notifier.Monitor.Ping(ctx)
 }

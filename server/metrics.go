@@ -14,6 +14,7 @@ import (
 	"onekit/internal/remote"
 	"onekit/schema"
 	"onekit/server/admin"
+	"onekit/server/webhook"
 )
 
 // metrics counts what this process has done. What the file holds is read at each scrape.
@@ -68,15 +69,23 @@ func (m *metrics) webhooks(sender inbox.Sender) *webhookMetrics {
 	return counters
 }
 
-func (w *webhookMetrics) answered(status int, began time.Time) {
-	w.answers[status].Inc()
-	w.ack.UpdateDuration(began)
+func (w *webhookMetrics) answered(answer webhook.Answer) {
+	w.answers[answer.Status].Inc()
+	w.ack.UpdateDuration(answer.Began)
+	switch {
+	case answer.Status == http.StatusUnauthorized:
+		w.badSignatures.Inc()
+	case answer.Ignored:
+		w.ignored.Inc()
+	case answer.Repeat:
+		w.duplicates.Inc()
+	}
 }
 
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	status, err := s.admin.Status(r.Context())
 	if err != nil {
-		s.logFailure("reading the metrics failed", err)
+		s.log.Error("reading the metrics failed", "error", err)
 		http.Error(w, "onekit failed; its log says why", http.StatusInternalServerError)
 		return
 	}

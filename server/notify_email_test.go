@@ -9,11 +9,12 @@ import (
 
 	"github.com/emersion/go-smtp"
 
+	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
-	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/notifier"
 )
 
 const (
@@ -48,7 +49,7 @@ func TestSubscriberHearsOfOrderAndShippingAndIsRemindedOnce(t *testing.T) {
 		t.Errorf("3 emails have the ids %v", ids)
 	}
 	number := r.Shipped(slow.Customer)[0].TrackingNumber
-	wantSaid(t, mails[1].body, number+" (USPS)", admin.TrackingURL("USPS", number))
+	wantSaid(t, mails[1].body, number+" (USPS)", fulfillment.TrackingURL("USPS", number))
 }
 
 func TestCustomerEmailIsOffUntilAskedFor(t *testing.T) {
@@ -59,7 +60,7 @@ func TestCustomerEmailIsOffUntilAskedFor(t *testing.T) {
 
 func TestNoEmailForAStageThatIsPast(t *testing.T) {
 	t.Parallel()
-	r := newNotifyRig(t, func(c *server.NotifyConfig) { c.AlertEmail = "" })
+	r := newNotifyRig(t, func(c *notifier.Config) { c.AlertEmail = "" })
 	r.mail.refuse(func(to string) error { return &smtp.SMTPError{Code: 451, Message: to + " must wait"} })
 	shipped, delivered, cancelled := r.sellKit(), r.sellKit(), r.sellKit()
 	r.idle(10*time.Minute, time.Minute)
@@ -110,7 +111,7 @@ func TestShopCanOverrideATemplateAndNamesStayText(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "ordered.txt"), []byte("Subject: Thanks, {{.FirstName}}\r\n\r\nDěkujeme, {{.FirstName}}.\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r := newNotifyRig(t, func(c *server.NotifyConfig) { c.EmailTemplates = dir })
+	r := newNotifyRig(t, func(c *notifier.Config) { c.EmailTemplates = dir })
 	customer := r.NewCustomer()
 	customer.FirstName = "D'Arcy <b> & {{.Carrier}}"
 	sale := r.Sell(r.Checkout(r.Enrol(customer), shopsim.Performance))

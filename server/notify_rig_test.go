@@ -24,6 +24,7 @@ import (
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/notifier"
 )
 
 const (
@@ -187,11 +188,11 @@ type notifyRig struct {
 	mail                *mailServer
 }
 
-func newNotifyRig(t *testing.T, options ...func(*server.NotifyConfig)) notifyRig {
+func newNotifyRig(t *testing.T, options ...func(*notifier.Config)) notifyRig {
 	t.Helper()
 	r := notifyRig{slack: newHookReceiver(t), app: newHookReceiver(t), monitor: newHookReceiver(t), mail: newMailServer(t)}
 	r.Rig = rigtest.New(t, func(config *server.Config) {
-		config.Notify = server.NotifyConfig{
+		config.Notify = notifier.Config{
 			AlertURL: r.slack.url, AlertEmail: operatorEmail, HeartbeatURL: r.monitor.url, ConsoleURL: "https://console.example/",
 			EventsURL: r.app.url, EventsSecret: eventsSecret,
 			SMTPURL: r.mail.url, EmailFrom: "Simulated Labs <kits@shop.example>", EmailCustomers: true,
@@ -203,7 +204,7 @@ func newNotifyRig(t *testing.T, options ...func(*server.NotifyConfig)) notifyRig
 	return r
 }
 
-func withoutCustomerEmail(config *server.NotifyConfig) { config.EmailCustomers = false }
+func withoutCustomerEmail(config *notifier.Config) { config.EmailCustomers = false }
 
 func (r notifyRig) sellKit(options ...shopsim.Option) shopsim.Sale {
 	r.T.Helper()

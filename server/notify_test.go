@@ -21,6 +21,7 @@ import (
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/notifier"
 )
 
 var everyStage = []string{"kit.ordered", "kit.shipped", "kit.delivered", "kit.at_lab", "kit.results_ready"}
@@ -79,7 +80,7 @@ func TestWhoeverTouchesAnOrderFirstEachNotificationGoesOnce(t *testing.T) {
 func TestEventsFollowTheStandard(t *testing.T) {
 	t.Parallel()
 	const nextSecret = "whsec_YW5vdGhlci1zaW11bGF0ZWQtc2VjcmV0LTQ1Njc="
-	r := newNotifyRig(t, func(c *server.NotifyConfig) { c.EventsSecret += ", " + nextSecret })
+	r := newNotifyRig(t, func(c *notifier.Config) { c.EventsSecret += ", " + nextSecret })
 	sale := r.sellKit()
 	orderedAt := r.Clock.Now()
 	r.reach(sale, "resultsReady")
@@ -365,16 +366,16 @@ func TestAuditFindsAndQueuesWhatIsMissing(t *testing.T) {
 
 func TestWrongNotifySettingsAreAllNamedAndNoneQuoted(t *testing.T) {
 	t.Parallel()
-	if err := (server.NotifyConfig{}).Check(); err != nil {
+	if err := (notifier.Config{}).Check(); err != nil {
 		t.Errorf("no settings at all: %v", err)
 	}
-	faults := fmt.Sprint(server.NotifyConfig{
+	faults := fmt.Sprint(notifier.Config{
 		AlertURL: "hooks.example/hidden", HeartbeatURL: "https://me:hidden@monitor.example", ConsoleURL: "console", AlertEmail: "nobody",
 		EventsURL: "https://app.example", EventsSecret: "whsec_hidden00", SMTPURL: "smtp://me:hidden%@mail.example", EmailTemplates: t.TempDir() + "/none",
 	}.Check())
 	wantSaid(t, faults, "ONEKIT_ALERT_URL:", "ONEKIT_HEARTBEAT_URL:", "ONEKIT_CONSOLE_URL:", "ONEKIT_ALERT_EMAIL:", "ONEKIT_EVENTS_SECRET:",
 		"ONEKIT_SMTP_URL:", "ONEKIT_EMAIL_FROM: must be set for ONEKIT_ALERT_EMAIL", "ONEKIT_EMAIL_TEMPLATES:")
 	wantUnsaid(t, faults, "hidden")
-	wantSaid(t, fmt.Sprint(server.NotifyConfig{EventsURL: "https://app.example", EmailCustomers: true}.Check()),
+	wantSaid(t, fmt.Sprint(notifier.Config{EventsURL: "https://app.example", EmailCustomers: true}.Check()),
 		"ONEKIT_EVENTS_SECRET: must be set", "ONEKIT_SMTP_URL: must be set for ONEKIT_EMAIL_CUSTOMERS")
 }

@@ -12,6 +12,7 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/notifier"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
 )
@@ -21,7 +22,7 @@ func TestShippingFulfilsOnlyTheKitsLineAndOneOfUsWrites(t *testing.T) {
 	for _, ours := range []bool{true, false} {
 		t.Run(fmt.Sprint("our email on: ", ours), func(t *testing.T) {
 			t.Parallel()
-			r := newNotifyRig(t, func(c *server.NotifyConfig) { c.EmailCustomers = ours })
+			r := newNotifyRig(t, func(c *notifier.Config) { c.EmailCustomers = ours })
 			sale := r.sellKit(shopsim.WithItem(shopsim.NonKit()))
 			r.reach(sale, "inTransitToPatient")
 			wantTold(t, "fulfilments", r.Shopify.Fulfilments(), shopifysim.Fulfilment{
@@ -52,7 +53,7 @@ func TestTurningEmailOffBeforeTheFulfilmentMakesNoSecondEmail(t *testing.T) {
 
 func TestTrackingCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
-	r := newNotifyRig(t, func(c *server.NotifyConfig) { c.NoTracking = true })
+	r := newNotifyRig(t, func(c *notifier.Config) { c.NoTracking = true })
 	r.reach(r.sellKit(), "inTransitToPatient")
 	wantMessages(t, "fulfilments", r.Shopify.Fulfilments(), 0)
 }

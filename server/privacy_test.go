@@ -23,6 +23,7 @@ import (
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/privacy"
 	"onekit/tasso/tassosim"
 )
 
@@ -131,7 +132,7 @@ func TestLogsMetricsAlertsAndARedactedCopyHoldNothingPersonal(t *testing.T) {
 		t.Fatalf("too little was said for a search to show anything; the alerts are %s", &alerts)
 	}
 	redacted := filepath.Join(t.TempDir(), "redacted.db")
-	r.Must(schema.Backup(t.Context(), r.Config.DB, redacted, schema.BackupOptions{Now: r.Admin.DB.Now(), Redact: admin.Redact}))
+	r.Must(schema.Backup(t.Context(), r.Config.DB, redacted, schema.BackupOptions{Now: r.Admin.DB.Now(), Redact: privacy.Redact}))
 	raw, err := os.ReadFile(redacted)
 	r.Must(err)
 	secrets := []string{tracking, r.Config.AdminToken, "hook-secret"}
@@ -329,7 +330,7 @@ func TestOldBodiesArePrunedInBatchesAndStillGuardAgainstRepeats(t *testing.T) {
 	sale := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance))
 	r.Must(r.Admin.DB.Write(t.Context(), func(tx *schema.Tx) error {
 		for i := range 700 {
-			inbox.Append(tx, inbox.Wrap(inbox.Recharge, "", "", fmt.Appendf(nil, `{"n":%d}`, i)))
+			inbox.Append(tx, inbox.Encode(inbox.Recharge, "", "", fmt.Appendf(nil, `{"n":%d}`, i)))
 		}
 		return nil
 	}))

@@ -86,6 +86,8 @@ func TestNoHotQueryScansAWholeTable(t *testing.T) {
 			return queryLog{connector, &queries}, err
 		}
 	})
+	queries.Clear() // the migrations are no hot path
+	r.Restart()
 	walkHotPaths(r)
 
 	db, err := sql.Open("sqlite", "file:"+r.Config.DB+"?mode=ro")

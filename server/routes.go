@@ -6,6 +6,7 @@ import (
 
 	"github.com/julienschmidt/httprouter"
 
+	"onekit/internal/inbox"
 	"onekit/server/api"
 	"onekit/server/console"
 )
@@ -19,8 +20,8 @@ func newRouter() *httprouter.Router {
 
 func (s *Server) publicRoutes() *httprouter.Router {
 	router := newRouter()
-	for _, from := range s.senders() {
-		router.HandlerFunc(http.MethodPost, "/webhooks/"+string(from.name), s.intake.handler(from))
+	for _, sender := range []inbox.Sender{inbox.Shopify, inbox.Recharge, inbox.Joy} {
+		router.HandlerFunc(http.MethodPost, "/webhooks/"+string(sender), s.intake.Handler(sender, s.webhookObserver(sender)))
 	}
 	router.HandlerFunc(http.MethodGet, "/healthz", s.healthz)
 	router.HandlerFunc(http.MethodHead, "/healthz", s.healthz)

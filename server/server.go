@@ -1,22 +1,29 @@
-// Package server is one running onekit: its routes, intake, dispatch, workers and periodic jobs.
+// Package server wires one running onekit together: its listeners, workers, periodic jobs, health and metrics.
 package server
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"time"
 
 	"onekit/fulfillment"
 	"onekit/internal/catalog"
 	"onekit/internal/journal"
+	"onekit/internal/notify"
 	"onekit/internal/remote"
+	"onekit/recharge"
 	"onekit/rotation"
 	"onekit/schema"
 	"onekit/server/admin"
+	"onekit/server/backup"
+	"onekit/server/ingest"
+	"onekit/server/notifier"
+	"onekit/server/vendors"
+	"onekit/server/webhook"
 )
 
 // Config is the service's settings, already checked. docs/settings.md explains each.
@@ -41,9 +48,9 @@ type Config struct {
 	JoySecrets      []string
 	AllowTestOrders bool
 
-	Vendors admin.VendorConfig
-	Backups BackupConfig
-	Notify  NotifyConfig
+	Vendors vendors.Config
+	Backups backup.Config
+	Notify  notifier.Config
 
 	Log *slog.Logger
 	Now func() time.Time // time.Now if nil
@@ -55,47 +62,51 @@ type Config struct {
 type Server struct {
 	config    Config
 	log       *slog.Logger
-	backoff   remote.Backoff
 	db        *schema.DB
-	vendors   admin.Vendors
-	admin     *admin.Admin
-	kits      *fulfillment.Service
-	rotations *rotation.Service
-	metrics   *metrics
-	notifier  notifier
-	intake    *intake
-	streaks   streaks
-
 	startedAt schema.Time
-	// floor is the earliest payment that we take without being told of it.
-	floor schema.Time
-	// dispatching lets the sweep lend the dispatcher a hand without racing it.
-	dispatching sync.Mutex
-	charges     chargeSweep
-	lookups     lookups
+
+	vendors  vendors.Clients
+	intake   *webhook.Intake
+	ingest   *ingest.Service
+	kits     *fulfillment.Service
+	admin    *admin.Admin
+	notifier *notifier.Notifier
+	backups  *backup.Service
+	metrics  *metrics
+	streaks  streaks
 }
 
 // Open takes the instance lock, opens and migrates the file, and wires the parts together.
 func Open(ctx context.Context, config Config) (*Server, error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
 	db, err := schema.Open(ctx, config.DB, schema.Options{Mode: schema.Serve, Now: config.Now, Connector: config.Connector})
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, log: config.Log, backoff: remote.Backoff(config.RetryBase), db: db, startedAt: db.Now()}
+	s := &Server{config: config, log: config.Log, db: db, startedAt: db.Now(), metrics: newMetrics()}
+	backoff, burst := remote.Backoff(config.RetryBase), &webhook.Burst{Now: config.Now}
 	s.admin = &admin.Admin{DB: db, Catalog: config.Catalog}
-	s.metrics = newMetrics()
-	s.intake = newIntake(s)
+	s.backups = &backup.Service{Config: config.Backups, DB: db, Log: s.log, StartedAt: s.startedAt}
+	s.intake = webhook.New(webhook.Config{
+		DB: db, Log: s.log, Burst: burst, ShopifySecrets: config.ShopifySecrets, RechargeSecrets: config.RechargeSecrets, JoySecrets: config.JoySecrets,
+	})
 	s.vendors = config.Vendors.Connect(func(options *remote.Options) { options.Now, options.Observe = config.Now, s.observeCall })
 	s.kits = fulfillment.New(fulfillment.Config{
-		DB: db, Catalog: config.Catalog, Tasso: s.vendors.Tasso, Log: s.log, Backoff: s.backoff,
+		DB: db, Catalog: config.Catalog, Tasso: s.vendors.Tasso, Log: s.log, Backoff: backoff,
 		MatchWait: config.MatchWait, Settle: config.Settle, StartAt: schema.At(config.StartAt), AllowTestOrders: config.AllowTestOrders,
 		HasRecharge: s.vendors.Recharge != nil, HasReferences: config.Vendors.Tasso.ReferenceAttribute != "",
 		OnOrdered: s.metrics.kitOrdered,
 	})
-	s.rotations = &rotation.Service{Config: rotation.Config{
-		DB: db, Catalog: config.Catalog, Recharge: s.vendors.Recharge, Log: s.log, Backoff: s.backoff, StartAt: schema.At(config.StartAt),
-	}}
-	if err = s.openNotifier(); err == nil {
+	rotations := rotation.New(rotation.Config{
+		DB: db, Catalog: config.Catalog, Recharge: s.vendors.Recharge, Log: s.log, Backoff: backoff, StartAt: schema.At(config.StartAt),
+	})
+	s.ingest = ingest.New(ingest.Config{
+		DB: db, Log: s.log, Backoff: backoff, Burst: burst, Vendors: s.vendors, Kits: s.kits, Rotations: rotations,
+		MatchWait: config.MatchWait, PublicURL: config.PublicURL, RechargeRate: cmp.Or(config.Vendors.Recharge, &recharge.Config{}).Rate,
+	})
+	if s.notifier, err = config.Notify.Open(notify.Outbox{DB: db, Log: s.log, Backoff: backoff}, config.AdminListen, s.kits, s.vendors.Shopify); err == nil {
 		err = db.Write(ctx, s.start)
 	}
 	if err != nil {
@@ -104,8 +115,6 @@ func Open(ctx context.Context, config Config) (*Server, error) {
 	return s, nil
 }
 
-const firstStart schema.Mark = "first_start"
-
 // start checks that this file may be served with these settings, and notes the start in it.
 func (s *Server) start(tx *schema.Tx) error {
 	if redacted, _ := schema.Redacted.At(tx.Reader); redacted != 0 {
@@ -113,14 +122,12 @@ func (s *Server) start(tx *schema.Tx) error {
 	}
 	s.config.Vendors.BindAccount(tx)
 
-	first, _ := firstStart.At(tx.Reader)
+	first, _ := schema.FirstStart.At(tx.Reader)
 	if first == 0 {
 		first = schema.At(tx.Now.Time().Truncate(time.Second)) // senders' times have no fractions
-		firstStart.Set(tx, first, "")
+		schema.FirstStart.Set(tx, first, "")
 	}
-	if s.floor = schema.At(s.config.StartAt); s.floor == 0 {
-		s.floor = first
-	}
+	s.ingest.Floor = cmp.Or(schema.At(s.config.StartAt), first)
 	text := ""
 	if schema.Copied.Clear(tx) {
 		text = "on a backup"
@@ -129,7 +136,7 @@ func (s *Server) start(tx *schema.Tx) error {
 	if paused, _ := schema.Paused.At(tx.Reader); paused != 0 {
 		s.log.Warn("paused: webhooks are taken in, but nothing goes out until `onekit resume`")
 	}
-	journal.SetChannels(tx, s.notifier.channels())
+	journal.SetChannels(tx, s.notifier.Channels())
 	journal.Record(tx, journal.Entry{Subject: journal.Service, Event: "service.started", Text: text})
 	return nil
 }

@@ -3,39 +3,43 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
-
-	"github.com/go-co-op/gocron/v2"
-	"golang.org/x/sync/semaphore"
 )
 
 // worker does what rows say is due. Its pass does a little and reports whether there may be more.
 type worker struct {
 	name string
 	pass func(context.Context) (more bool, err error)
+	// A running service calls pace before each pass, and is woken by wake as well as by commits. Either may be nil.
+	pace func(context.Context)
+	wake <-chan struct{}
 }
 
 func (s *Server) workers() []worker {
-	all := []worker{{"dispatch", s.dispatch}, {"charge claims", s.claimForCharges}}
-	if s.vendors.Recharge != nil {
-		all = append(all, worker{"lookups", s.lookUpCharges}, worker{"swaps", s.swap})
+	all := []worker{
+		{name: "dispatch", pass: s.ingest.Dispatch, pace: s.intake.Burst.Yield, wake: s.intake.Arrived},
+		{name: "charge claims", pass: s.ingest.ClaimForCharges},
 	}
-	return slices.Concat(all, []worker{{"kits", s.kits.SendNext}, {"watch", s.kits.Watch}}, s.notifier.workers())
+	if s.vendors.Recharge != nil {
+		all = append(all, worker{name: "lookups", pass: s.ingest.LookUpCharges}, worker{name: "swaps", pass: s.ingest.Swap})
+	}
+	all = append(all, worker{name: "kits", pass: s.kits.SendNext}, worker{name: "watch", pass: s.kits.Watch})
+	for _, sender := range s.notifier.Senders {
+		all = append(all, worker{name: string(sender.Channel), pass: sender.Pass})
+	}
+	return all
 }
 
 // loop runs a worker until ctx ends. It wakes after each commit, and on a tick
 // for what falls due and for what a command wrote from another process.
 func (s *Server) loop(ctx context.Context, w worker) {
-	wake := s.db.Watch()
-	var arrived chan struct{}
-	if w.name == "dispatch" {
-		arrived, w.pass = s.intake.arrived, s.dispatchPaced
-	}
+	committed := s.db.Watch()
 	tick := time.NewTicker(min(time.Second, s.config.RetryBase))
 	defer tick.Stop()
 	for ctx.Err() == nil {
+		if w.pace != nil {
+			w.pace(ctx)
+		}
 		more, err := s.runPass(ctx, w)
 		switch {
 		case err != nil:
@@ -47,8 +51,8 @@ func (s *Server) loop(ctx context.Context, w worker) {
 		case !more:
 			select {
 			case <-ctx.Done():
-			case <-wake:
-			case <-arrived:
+			case <-committed:
+			case <-w.wake:
 			case <-tick.C:
 			}
 		}
@@ -76,69 +80,4 @@ func (s *Server) Drain(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// JobName names a periodic job.
-type JobName string
-
-// The periodic jobs.
-const (
-	Poll   JobName = "poll"
-	Sweep  JobName = "sweep"
-	Backup JobName = "backup"
-	Upkeep JobName = "upkeep"
-	Scrub  JobName = "scrub"
-)
-
-// job runs at start and then at an interval.
-type job struct {
-	name  JobName
-	every time.Duration
-	run   func(context.Context) error
-}
-
-func (s *Server) jobs() []job {
-	return append([]job{
-		{Poll, s.config.PollEvery, s.kits.Poll},
-		{Sweep, s.config.SweepEvery, s.sweep},
-		{Backup, s.config.Backups.checkEvery(), s.backUp},
-		{Upkeep, time.Hour, s.upkeep},
-		{Scrub, time.Minute, s.scrub},
-	}, s.notifier.jobs()...)
-}
-
-// RunJob runs a periodic job once, now.
-func (s *Server) RunJob(ctx context.Context, name JobName) error {
-	for _, j := range s.jobs() {
-		if j.name == name {
-			return s.supervise(ctx, string(name), func() error { return j.run(ctx) })
-		}
-	}
-	return fmt.Errorf("there is no job %q", name)
-}
-
-// schedule runs the periodic jobs until ctx ends, and waits for those that are running.
-func schedule(ctx context.Context, jobs []job, run func(context.Context, JobName) error) error {
-	scheduler, err := gocron.NewScheduler()
-	if err != nil {
-		return err
-	}
-	// gocron gives up waiting after 10 s, and the file must not close under a job.
-	idle := semaphore.NewWeighted(int64(len(jobs)))
-	for _, j := range jobs {
-		task := func() {
-			if idle.TryAcquire(1) {
-				defer idle.Release(1)
-				_ = run(ctx, j.name) // it has reported its own failure
-			}
-		}
-		_, err := scheduler.NewJob(gocron.DurationJob(j.every), gocron.NewTask(task),
-			gocron.WithSingletonMode(gocron.LimitModeReschedule), gocron.WithStartAt(gocron.WithStartImmediately()))
-		if err != nil {
-			return errors.Join(err, scheduler.Shutdown())
-		}
-	}
-	scheduler.Start()
-	<-ctx.Done()
-	return errors.Join(idle.Acquire(context.WithoutCancel(ctx), int64(len(jobs))), scheduler.Shutdown())
 }

@@ -6,6 +6,7 @@ import (
 
 	"onekit/schema"
 	"onekit/server/admin"
+	"onekit/server/privacy"
 )
 
 type backupCommand struct {
@@ -20,7 +21,7 @@ func (backupCommand) Help() string {
 func (c *backupCommand) Run(a *app) error {
 	options := schema.BackupOptions{Now: schema.At(time.Now())}
 	if c.Redact {
-		options.Redact = admin.Redact
+		options.Redact = privacy.Redact
 	}
 	return a.report(admin.Result{Changed: true, Message: fmt.Sprintf("%s is written and checked.", c.File)}, schema.Backup(a.ctx, a.DB, c.File, options))
 }

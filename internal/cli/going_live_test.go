@@ -20,6 +20,7 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
+	"onekit/server/doctor"
 	"onekit/tasso/tassosim"
 )
 
@@ -69,8 +70,8 @@ func shown[T any](n newcomer, line string) (result T) {
 // wantDoctor ends the test unless exactly these checks fail, apart from the machine's own disk.
 func (n newcomer) wantDoctor(want ...string) {
 	n.t.Helper()
-	checks := slices.DeleteFunc(shown[[]admin.Check](n, "doctor"), func(c admin.Check) bool { return c.Verdict != admin.Failed || c.Name == "disk" })
-	if !slices.EqualFunc(checks, want, func(c admin.Check, name string) bool { return c.Name == name }) {
+	checks := slices.DeleteFunc(shown[[]doctor.Check](n, "doctor"), func(c doctor.Check) bool { return c.Verdict != doctor.Failed || c.Name == "disk" })
+	if !slices.EqualFunc(checks, want, func(c doctor.Check, name string) bool { return c.Name == name }) {
 		n.t.Fatalf("these checks failed: %+v; want %v", checks, want)
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/backup"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
 )
@@ -391,7 +392,7 @@ func serviceIncidents() map[journal.Kind]func(*incident) {
 		},
 		journal.BackupFailed: func(i *incident) {
 			inTheWay := i.file("backups", "")
-			i.Config.Backups = server.BackupConfig{Every: time.Hour, Keep: 2, Dir: inTheWay}
+			i.Config.Backups = backup.Config{Every: time.Hour, Keep: 2, Dir: inTheWay}
 			i.Restart()
 			i.Clock.Advance(time.Hour)
 			i.Run(server.Backup)
@@ -400,7 +401,7 @@ func serviceIncidents() map[journal.Kind]func(*incident) {
 			i.Run(server.Backup)
 		},
 		journal.BackupStale: func(i *incident) {
-			i.Config.Backups = server.BackupConfig{Every: time.Hour, Keep: 2}
+			i.Config.Backups = backup.Config{Every: time.Hour, Keep: 2}
 			i.Restart()
 			i.Clock.Advance(4 * time.Hour)
 			i.Run(server.Upkeep)

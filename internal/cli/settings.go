@@ -14,7 +14,8 @@ import (
 	"onekit/internal/remote"
 	"onekit/recharge"
 	"onekit/server"
-	"onekit/server/admin"
+	"onekit/server/backup"
+	"onekit/server/vendors"
 	"onekit/shopify"
 	"onekit/tasso"
 )
@@ -87,7 +88,7 @@ func (s *Settings) config(a *app) (server.Config, error) {
 		AllowTestOrders: c.boolean("SHOPIFY_ALLOW_TEST_ORDERS", s.AllowTestOrders),
 
 		Vendors: s.vendors(&c),
-		Backups: server.BackupConfig{
+		Backups: backup.Config{
 			Every: c.duration("ONEKIT_BACKUP_EVERY", s.BackupEvery, 0), Dir: s.BackupDir,
 			Keep: c.count("ONEKIT_BACKUP_KEEP", s.BackupKeep), Command: s.BackupCommand,
 		},
@@ -173,14 +174,14 @@ type ShopSettings struct {
 
 func (s ShopSettings) publicURL(c *checker) string {
 	if s.PublicURL != "" {
-		if err := admin.CheckPublicURL(s.PublicURL); err != nil {
+		if err := vendors.CheckPublicURL(s.PublicURL); err != nil {
 			c.fault("%v", err)
 		}
 	}
 	return s.PublicURL
 }
 
-func (s ShopSettings) vendors(c *checker) (vendors admin.VendorConfig) {
+func (s ShopSettings) vendors(c *checker) (vendors vendors.Config) {
 	options := remote.Options{URL: c.url("RECHARGE_API_URL", s.RechargeURL), Rate: c.rate("RECHARGE_RATE", s.RechargeRate)}
 	if s.RechargeToken != "" {
 		vendors.Recharge = &recharge.Config{Options: options, Token: s.RechargeToken}

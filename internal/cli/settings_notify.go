@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"onekit/server"
+	"onekit/server/notifier"
 )
 
 // NotifySettings say whom to tell of what.
@@ -25,7 +26,7 @@ type NotifySettings struct {
 }
 
 func (s NotifySettings) configureNotify(c *checker, config *server.Config) {
-	config.Notify = server.NotifyConfig{
+	config.Notify = notifier.Config{
 		AlertURL: s.AlertURL, AlertEmail: s.AlertEmail, HeartbeatURL: s.HeartbeatURL, ConsoleURL: s.ConsoleURL,
 		EventsURL: s.EventsURL, EventsSecret: s.EventsSecret,
 		SMTPURL: s.SMTPURL, EmailFrom: s.EmailFrom, EmailTemplates: s.EmailTemplates,

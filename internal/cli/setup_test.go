@@ -16,7 +16,9 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
-	"onekit/server/admin"
+	"onekit/server/backup"
+	"onekit/server/doctor"
+	"onekit/server/vendors"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
 )
@@ -128,7 +130,7 @@ func TestDotenvComesAfterTheEnvironment(t *testing.T) {
 
 // healthy returns a set-up that passes every check.
 func healthy(t *testing.T) desk {
-	d := newDesk(t, func(c *server.Config) { c.Backups = server.BackupConfig{Every: 4 * time.Hour, Keep: 1} })
+	d := newDesk(t, func(c *server.Config) { c.Backups = backup.Config{Every: 4 * time.Hour, Keep: 1} })
 	d.env["ONEKIT_PUBLIC_URL"], d.env["ONEKIT_BACKUP_COMMAND"] = "https://kits.example.com", "true"
 	d.ok("webhooks", "sync")
 	d.NewSubscriber()
@@ -144,8 +146,8 @@ func TestDoctorPassesAHealthySetUpAndChangesNothing(t *testing.T) {
 	d.Stop()
 	before := d.fingerprint(d.Config.DB)
 	var names []string
-	for _, check := range asJSON[[]admin.Check](d.terminal, "doctor") {
-		if names = append(names, check.Name); check.Verdict != admin.Passed && check.Name != "disk" { // the disk is the machine's own
+	for _, check := range asJSON[[]doctor.Check](d.terminal, "doctor") {
+		if names = append(names, check.Name); check.Verdict != doctor.Passed && check.Name != "disk" { // the disk is the machine's own
 			t.Errorf("%+v", check)
 		}
 	}
@@ -168,49 +170,49 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	}
 	for _, c := range []struct {
 		name    string
-		verdict admin.Verdict
+		verdict doctor.Verdict
 		says    string
 		spoil   func(desk)
 	}{
-		{"Tasso", admin.Failed, "TASSO_SECRET", set("TASSO_SECRET", "hush")},
-		{"Tasso", admin.Failed, "TASSO_PROVIDER_NPI", func(d desk) { d.Tasso.SetDiagnostic(true) }},
-		{"catalog", admin.Failed, "no configuration cfg-typo", set("TASSO_SKU_MAP", `{"NEW":"cfg-typo"}`)},
-		{"patient fields", admin.Failed, "no date_of_birth for 2 subscribers", func(d desk) {
+		{"Tasso", doctor.Failed, "TASSO_SECRET", set("TASSO_SECRET", "hush")},
+		{"Tasso", doctor.Failed, "TASSO_PROVIDER_NPI", func(d desk) { d.Tasso.SetDiagnostic(true) }},
+		{"catalog", doctor.Failed, "no configuration cfg-typo", set("TASSO_SKU_MAP", `{"NEW":"cfg-typo"}`)},
+		{"patient fields", doctor.Failed, "no date_of_birth for 2 subscribers", func(d desk) {
 			d.Tasso.SetRequiredFields("dateOfBirth")
 			d.ok("subscribers", "import", d.file("s.csv", "customer id,sex\n1,F\n2,M\n"))
 		}},
-		{"Tasso listing", admin.Failed, "GET /orders", func(d desk) { d.Tasso.RefuseListing(http.StatusNotFound) }},
-		{"Recharge", admin.Failed, "RECHARGE_API_TOKEN", set("RECHARGE_API_TOKEN", "hush")},
-		{"Recharge", admin.Failed, "lack write_subscriptions", func(d desk) { d.Recharge.SetScopes("read_orders", "read_subscriptions") }},
-		{"Recharge", admin.Warning, "don't rotate", set("RECHARGE_API_TOKEN", "", "RECHARGE_CLIENT_SECRET", "")},
-		{"Shopify", admin.Failed, "SHOPIFY_SHOP", set("SHOPIFY_ACCESS_TOKEN", "hush")},
-		{"Shopify", admin.Failed, "lack read_products", func(d desk) { d.Shopify.SetScopes("write_orders", "read_customers") }},
-		{"Shopify", admin.Warning, "Admin API is off", set("SHOPIFY_SHOP", "", "SHOPIFY_ACCESS_TOKEN", "")},
-		{"Shopify tracking", admin.Failed, "fulfillment_orders", func(d desk) { d.Shopify.SetScopes("read_orders", "read_customers", "read_products") }},
-		{"Shopify orders", admin.Failed, "protected customer data", func(d desk) {
+		{"Tasso listing", doctor.Failed, "GET /orders", func(d desk) { d.Tasso.RefuseListing(http.StatusNotFound) }},
+		{"Recharge", doctor.Failed, "RECHARGE_API_TOKEN", set("RECHARGE_API_TOKEN", "hush")},
+		{"Recharge", doctor.Failed, "lack write_subscriptions", func(d desk) { d.Recharge.SetScopes("read_orders", "read_subscriptions") }},
+		{"Recharge", doctor.Warning, "don't rotate", set("RECHARGE_API_TOKEN", "", "RECHARGE_CLIENT_SECRET", "")},
+		{"Shopify", doctor.Failed, "SHOPIFY_SHOP", set("SHOPIFY_ACCESS_TOKEN", "hush")},
+		{"Shopify", doctor.Failed, "lack read_products", func(d desk) { d.Shopify.SetScopes("write_orders", "read_customers") }},
+		{"Shopify", doctor.Warning, "Admin API is off", set("SHOPIFY_SHOP", "", "SHOPIFY_ACCESS_TOKEN", "")},
+		{"Shopify tracking", doctor.Failed, "fulfillment_orders", func(d desk) { d.Shopify.SetScopes("read_orders", "read_customers", "read_products") }},
+		{"Shopify orders", doctor.Failed, "protected customer data", func(d desk) {
 			d.Shopify.FailNext(shopifysim.OpOrders, 1, remotesim.Fault{Status: http.StatusForbidden})
 		}},
-		{"Shopify signatures", admin.Warning, "SHOPIFY_WEBHOOK_SECRET",
+		{"Shopify signatures", doctor.Warning, "SHOPIFY_WEBHOOK_SECRET",
 			set("SHOPIFY_ACCESS_TOKEN", "", "SHOPIFY_CLIENT_ID", shopifysim.ClientID, "SHOPIFY_CLIENT_SECRET", shopifysim.ClientSecret)},
-		{"webhooks", admin.Failed, "not registered: charge/paid", func(d desk) { d.Recharge.DeleteWebhooks("charge/paid") }},
-		{"webhooks", admin.Warning, "ONEKIT_PUBLIC_URL", set("ONEKIT_PUBLIC_URL", "")},
-		{"disk", admin.Failed, "Create the folder", func(d desk) { d.env["ONEKIT_DB"] = filepath.Join(d.t.TempDir(), "missing", "onekit.db") }},
-		{"disk", admin.Failed, "room for two more copies", func(d desk) {
+		{"webhooks", doctor.Failed, "not registered: charge/paid", func(d desk) { d.Recharge.DeleteWebhooks("charge/paid") }},
+		{"webhooks", doctor.Warning, "ONEKIT_PUBLIC_URL", set("ONEKIT_PUBLIC_URL", "")},
+		{"disk", doctor.Failed, "Create the folder", func(d desk) { d.env["ONEKIT_DB"] = filepath.Join(d.t.TempDir(), "missing", "onekit.db") }},
+		{"disk", doctor.Failed, "room for two more copies", func(d desk) {
 			d.env["ONEKIT_DB"] = d.file("sparse.db", "")
 			d.Must(os.Truncate(d.env["ONEKIT_DB"], 8<<40))
 		}},
-		{"database", admin.Failed, "restore a backup", func(d desk) { d.env["ONEKIT_DB"] = d.env["ONEKIT_CATALOG"] }},
-		{"database", admin.Failed, "belongs to Tasso project " + tassosim.ProjectID, set("TASSO_PROJECT_ID", "another")},
-		{"backups", admin.Failed, "onekit problems", func(d desk) { d.Clock.Advance(aDay) }},
-		{"backups", admin.Warning, "turned off", set("ONEKIT_BACKUP_EVERY", "0")},
-		{"backups", admin.Warning, "stays on this machine", set("ONEKIT_BACKUP_COMMAND", "")},
+		{"database", doctor.Failed, "restore a backup", func(d desk) { d.env["ONEKIT_DB"] = d.env["ONEKIT_CATALOG"] }},
+		{"database", doctor.Failed, "belongs to Tasso project " + tassosim.ProjectID, set("TASSO_PROJECT_ID", "another")},
+		{"backups", doctor.Failed, "onekit problems", func(d desk) { d.Clock.Advance(aDay) }},
+		{"backups", doctor.Warning, "turned off", set("ONEKIT_BACKUP_EVERY", "0")},
+		{"backups", doctor.Warning, "stays on this machine", set("ONEKIT_BACKUP_COMMAND", "")},
 	} {
 		t.Run(c.name+" "+c.says, func(t *testing.T) {
 			t.Parallel()
 			d := healthy(t)
 			c.spoil(d)
-			checks := asJSON[[]admin.Check](d.terminal, "doctor")
-			if !slices.ContainsFunc(checks, func(check admin.Check) bool {
+			checks := asJSON[[]doctor.Check](d.terminal, "doctor")
+			if !slices.ContainsFunc(checks, func(check doctor.Check) bool {
 				return check.Name == c.name && check.Verdict == c.verdict && check.Fix != "" && strings.Contains(check.Detail+check.Fix, c.says)
 			}) || strings.Contains(fmt.Sprint(checks), "hush") {
 				t.Errorf("the checks are %+v", checks)
@@ -223,9 +225,9 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 func TestWebhooksSyncAddsOursAndTouchesNoOthers(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
-	states := func(args ...any) map[admin.RegistrationState]int {
-		counts := make(map[admin.RegistrationState]int)
-		for _, hook := range asJSON[[]admin.Registration](d.terminal, append([]any{"webhooks"}, args...)...) {
+	states := func(args ...any) map[vendors.RegistrationState]int {
+		counts := make(map[vendors.RegistrationState]int)
+		for _, hook := range asJSON[[]vendors.Registration](d.terminal, append([]any{"webhooks"}, args...)...) {
 			counts[hook.State]++
 		}
 		return counts
@@ -236,16 +238,16 @@ func TestWebhooksSyncAddsOursAndTouchesNoOthers(t *testing.T) {
 
 	d.env["ONEKIT_PUBLIC_URL"] = "https://kits.example.com/"
 	d.says(d.ok("webhooks"), "onekit webhooks sync")
-	if got := states("list"); got[admin.Missing] != 8 || got[admin.NotOurs] != 8 || registered() != 8 {
+	if got := states("list"); got[vendors.Missing] != 8 || got[vendors.NotOurs] != 8 || registered() != 8 {
 		t.Errorf("the listing is %v, and the senders have %d", got, registered())
 	}
 	d.Shopify.SetDown(true)
 	d.says(d.fails("webhooks", "sync"), "503", "created")
 	d.Shopify.SetDown(false)
-	if got := states("sync"); got[admin.Created] != 3 || got[admin.Registered] != 5 {
+	if got := states("sync"); got[vendors.Created] != 3 || got[vendors.Registered] != 5 {
 		t.Errorf("after Shopify came back, the sync gave %v", got)
 	}
-	if got := states("sync"); got[admin.Registered] != 8 || registered() != 16 {
+	if got := states("sync"); got[vendors.Registered] != 8 || registered() != 16 {
 		t.Errorf("a repeat gave %v, and the senders have %d", got, registered())
 	}
 	if !slices.ContainsFunc(d.Recharge.Webhooks(), func(hook rechargesim.Webhook) bool {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"onekit/server/admin"
+	"onekit/server/vendors"
 )
 
 type webhooksCommand struct {
@@ -31,15 +31,15 @@ func (s ShopSettings) webhooks(a *app, create bool) error {
 	if err := c.err(); err != nil {
 		return err
 	}
-	vendors := config.Connect(nil)
-	defer vendors.Close()
-	registrations, err := vendors.Webhooks(a.ctx, publicURL, create)
-	return errors.Join(err, show(a, registrations, func(p *page, registrations []admin.Registration) {
+	clients := config.Connect(nil)
+	defer clients.Close()
+	registrations, err := clients.Webhooks(a.ctx, publicURL, create)
+	return errors.Join(err, show(a, registrations, func(p *page, registrations []vendors.Registration) {
 		p.section("SENDER", "TOPIC", "STATE", "ADDRESS")
 		for _, hook := range registrations {
 			p.row(hook.Sender, hook.Topic, hook.State, hook.Address)
 		}
-		if !create && slices.ContainsFunc(registrations, func(hook admin.Registration) bool { return hook.State == admin.Missing }) {
+		if !create && slices.ContainsFunc(registrations, func(hook vendors.Registration) bool { return hook.State == vendors.Missing }) {
 			p.section("`onekit webhooks sync` registers what is missing.")
 		}
 		if config.Shopify == nil {

@@ -57,7 +57,7 @@ func (d *Delivery) fields() []any {
 
 // Append stores a delivery, or counts it as a repeat. The key and the body are
 // written together, so a store that fails can't make the retry look like a repeat.
-func Append(tx *schema.Tx, p Parcel) (repeat bool) {
+func Append(tx *schema.Tx, p EncodedDelivery) (repeat bool) {
 	stored := tx.Exec(`INSERT INTO deliveries (sender, topic, lead, digest, received_at, due_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
 		ON CONFLICT (lead, digest) DO NOTHING`, string(p.sender), p.topic, p.lead, p.digest, int64(tx.Now))
 	if stored == 0 {
@@ -94,6 +94,11 @@ func Due(r schema.Reader, now schema.Time, limit int) (due []Stored, err error) 
 		err = nil
 	}
 	return due, err
+}
+
+// AnyDue reports whether a delivery has been waiting for dispatch since a time.
+func AnyDue(r schema.Reader, since schema.Time) (bool, error) {
+	return schema.Value[bool](r, "SELECT 1 FROM deliveries WHERE due_at <= ? LIMIT 1", since)
 }
 
 // GetDelivery returns a delivery, or nil.

@@ -107,7 +107,7 @@ func SetChannels(tx *schema.Tx, on []Channel) {
 		ON CONFLICT (name) DO NOTHING`, names)
 	for _, channel := range before {
 		if !slices.Contains(on, channel) {
-			tx.Exec("UPDATE notifications SET due_at = NULL, done_at = ?, outcome = ? WHERE channel = ? AND done_at IS NULL", tx.Now, TurnedOff, channel)
+			tx.Exec("UPDATE notifications SET due_at = NULL, done_at = ?, result = ?, outcome = 'dropped: the channel was turned off' WHERE channel = ? AND done_at IS NULL", tx.Now, TurnedOff, channel)
 			closeFailing(tx, channel)
 		}
 	}

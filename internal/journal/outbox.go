@@ -8,12 +8,17 @@ import (
 	"onekit/schema"
 )
 
-// The outcomes that code tells apart. Any other says in words why a notification waits, or was not needed.
+// Result is what became of a notification. It is empty until the first try has ended it.
+type Result string
+
+// The results.
 const (
-	Sent      = "sent"
-	Requeued  = "queued again by an operator"
-	Dropped   = "dropped by an operator"
-	TurnedOff = "dropped: the channel was turned off"
+	Sent         Result = "sent"
+	NotNeeded    Result = "not_needed"
+	AlreadyThere Result = "already_there" // the receiver had it by other means
+	Requeued     Result = "requeued"
+	Dropped      Result = "dropped"
+	TurnedOff    Result = "turned_off"
 )
 
 // Notification is one event, owed to one channel.
@@ -32,11 +37,12 @@ type Notification struct {
 	DueAt    schema.Time
 	Attempts int // that failed
 	DoneAt   schema.Time
-	Outcome  string
+	Result   Result
+	Outcome  string // in words, for people
 }
 
 const (
-	notificationColumns = "SELECT n.id, n.subject, n.event, n.channel, h.notice, h.at, n.due_at, n.attempts, n.done_at, n.outcome "
+	notificationColumns = "SELECT n.id, n.subject, n.event, n.channel, h.notice, h.at, n.due_at, n.attempts, n.done_at, n.result, n.outcome "
 	withHistory         = " CROSS JOIN history h ON h.id = n.history_id "
 	selectNotifications = notificationColumns + "FROM notifications n" + withHistory
 	selectDue           = notificationColumns + "FROM notifications n INDEXED BY notifications_due" + withHistory
@@ -44,7 +50,7 @@ const (
 )
 
 func (n *Notification) fields() []any {
-	return []any{&n.ID, &n.Subject, &n.Event, &n.Channel, schema.JSON(&n.Notice), &n.At, &n.DueAt, &n.Attempts, &n.DoneAt, &n.Outcome}
+	return []any{&n.ID, &n.Subject, &n.Event, &n.Channel, schema.JSON(&n.Notice), &n.At, &n.DueAt, &n.Attempts, &n.DoneAt, &n.Result, &n.Outcome}
 }
 
 func ids(notifications []Notification) schema.Document[[]int64] {
@@ -88,8 +94,8 @@ func CountAlerted(r schema.Reader, channel Channel, kind Kind, limit int) (int, 
 }
 
 // Finish records that notifications of one channel need no further try, and why.
-func Finish(tx *schema.Tx, outcome string, notifications ...Notification) {
-	tx.Exec("UPDATE notifications SET due_at = NULL, done_at = ?2, outcome = ?3"+amongIDs, ids(notifications), tx.Now, outcome)
+func Finish(tx *schema.Tx, result Result, outcome string, notifications ...Notification) {
+	tx.Exec("UPDATE notifications SET due_at = NULL, done_at = ?2, result = ?3, outcome = ?4"+amongIDs, ids(notifications), tx.Now, result, outcome)
 	first := notifications[0]
 	if !first.Channel.IsAlert() {
 		release(tx, first.Channel, first.Subject)
@@ -114,17 +120,17 @@ func release(tx *schema.Tx, channel Channel, subject Subject) {
 
 // Postpone makes notifications wait, which is no failure.
 func Postpone(tx *schema.Tx, until schema.Time, why string, notifications ...Notification) {
-	tx.Exec("UPDATE notifications SET due_at = ?2, outcome = ?3, attempts = 0"+amongIDs, ids(notifications), until, why)
+	tx.Exec("UPDATE notifications SET due_at = ?2, result = '', outcome = ?3, attempts = 0"+amongIDs, ids(notifications), until, why)
 }
 
 // Retry records a failed try, and when to make the next.
 func Retry(tx *schema.Tx, at schema.Time, failure string, notifications ...Notification) {
-	tx.Exec("UPDATE notifications SET due_at = ?2, outcome = ?3, attempts = attempts + 1"+amongIDs, ids(notifications), at, failure)
+	tx.Exec("UPDATE notifications SET due_at = ?2, result = '', outcome = ?3, attempts = attempts + 1"+amongIDs, ids(notifications), at, failure)
 }
 
 // Requeue makes a notification due now, sent or not, with a fresh count of attempts.
 func Requeue(tx *schema.Tx, id int64) {
-	tx.ExecOne("UPDATE notifications SET due_at = ?, done_at = NULL, attempts = 0, outcome = ? WHERE id = ?", tx.Now, Requeued, id)
+	tx.ExecOne("UPDATE notifications SET due_at = ?, done_at = NULL, attempts = 0, result = ?, outcome = 'queued again by an operator' WHERE id = ?", tx.Now, Requeued, id)
 }
 
 // GetNotification returns a notification, or nil.
@@ -211,6 +217,6 @@ type Tally struct {
 // Tallies counts every channel's notifications.
 func Tallies(r schema.Reader) ([]Tally, error) {
 	return schema.All(r, func(t *Tally) []any { return []any{&t.Channel, &t.Queued, &t.Sent, &t.Unsent, &t.Skipped} },
-		`SELECT channel, count(*), sum(outcome = ?1), sum(done_at IS NULL), sum(done_at IS NOT NULL AND outcome <> ?1)
+		`SELECT channel, count(*), sum(result = ?1), sum(done_at IS NULL), sum(done_at IS NOT NULL AND result <> ?1)
 		FROM notifications GROUP BY channel`, Sent)
 }

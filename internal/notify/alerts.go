@@ -24,7 +24,7 @@ type Alert struct{ ID, Title, Text string }
 // kind. The first of a kind goes at once, later ones go together at growing
 // gaps, and a note follows when none is open. console is the console's address.
 func (o Outbox) Alerter(channel journal.Channel, console string, deliver func(context.Context, Alert) error) *Worker {
-	w := &Worker{Outbox: o, Channel: channel}
+	w := o.worker(channel)
 	w.attempt = alerter{w, console, deliver}.attempt
 	return w
 }
@@ -91,10 +91,10 @@ func (a alerter) attempt(ctx context.Context, next journal.Notification) (func(*
 	if err != nil {
 		return nil, err
 	}
-	cleared, resent := last.Open && anyOpen == 0, next.Outcome == journal.Requeued
+	cleared, resent := last.Open && anyOpen == 0, next.Result == journal.Requeued
 	if until := last.At.Add(last.gap(kind)); now < until && !cleared && !resent && next.Attempts == 0 {
 		due, err := journal.AlertsDue(r, a.Channel, kind, now)
-		due = slices.DeleteFunc(due, func(n journal.Notification) bool { return n.Attempts > 0 || n.Outcome == journal.Requeued })
+		due = slices.DeleteFunc(due, func(n journal.Notification) bool { return n.Attempts > 0 || n.Result == journal.Requeued })
 		return func(tx *schema.Tx) { journal.Postpone(tx, until, NotYet("the next digest").Error(), due...) }, err
 	}
 

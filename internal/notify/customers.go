@@ -15,11 +15,10 @@ type Customers struct {
 	DB        *schema.DB
 	Mailer    *Mailer
 	Templates Templates
-	Parcel    FindParcel
 }
 
 // Send mails one notice, if it is still true. The address is read only now, so an erasure or a correction counts.
-func (c Customers) Send(ctx context.Context, n journal.Notification) error {
+func (c Customers) Send(ctx context.Context, n journal.Notification, shipment Shipment) error {
 	r := c.DB.Read(ctx)
 	person, err := subscriber.Get(r, n.Notice.CustomerID)
 	if err != nil {
@@ -32,18 +31,15 @@ func (c Customers) Send(ctx context.Context, n journal.Notification) error {
 	if err != nil {
 		return NotNeeded("the subscriber's email is not an address")
 	}
-	parcel, err := c.Parcel(r, n)
-	current := parcel.Latest == n.Event || n.Event == journal.KitNotReturned && parcel.AtHome
+	current := shipment.Latest == n.Event || n.Event == journal.KitNotReturned && shipment.AtHome
 	switch {
-	case err != nil:
-		return err
-	case parcel.Gone || !current:
+	case shipment.Gone || !current:
 		return NotNeeded("the kit is past that stage")
-	case parcel.AwaitsNumber():
+	case shipment.AwaitsNumber():
 		return NoTrackingNumber
 	}
 	subject, body, err := c.Templates.byEvent[n.Event].render(
-		templateFields{person.FirstName, parcel.OrderName, parcel.TrackingNumber, parcel.Carrier, parcel.TrackingURL})
+		templateFields{person.FirstName, shipment.OrderName, shipment.TrackingNumber, shipment.Carrier, shipment.TrackingURL})
 	if err != nil {
 		return errors.New("the template " + templateFiles[n.Event] + " failed") // err may quote a field
 	}

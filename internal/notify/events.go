@@ -25,10 +25,9 @@ const (
 
 // Events posts events to the shop's own app, in the Standard Webhooks format.
 type Events struct {
-	DB     *schema.DB
-	Hook   *Hook
-	Keys   [][]byte // each signs every event, so that a receiver can change over at its own pace
-	Parcel FindParcel
+	DB   *schema.DB
+	Hook *Hook
+	Keys [][]byte // each signs every event, so that a receiver can change over at its own pace
 }
 
 // ParseSecrets returns the keys of a comma-separated list of whsec_ secrets.
@@ -79,8 +78,8 @@ type rotationData struct {
 }
 
 // Send posts one event.
-func (e Events) Send(ctx context.Context, n journal.Notification) error {
-	body, err := e.body(e.DB.Read(ctx), n)
+func (e Events) Send(ctx context.Context, n journal.Notification, shipment Shipment) error {
+	body, err := e.body(e.DB.Read(ctx), n, shipment)
 	if err != nil {
 		return err
 	}
@@ -100,7 +99,7 @@ func (e Events) Send(ctx context.Context, n journal.Notification) error {
 	return e.Hook.post(ctx, http.Header{"Webhook-Id": {id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {strings.Join(signatures, " ")}}, body)
 }
 
-func (e Events) body(r schema.Reader, n journal.Notification) ([]byte, error) {
+func (e Events) body(r schema.Reader, n journal.Notification, shipment Shipment) ([]byte, error) {
 	notice := n.Notice
 	switch n.Event {
 	case journal.RotationAdvanced:
@@ -115,14 +114,10 @@ func (e Events) body(r schema.Reader, n journal.Notification) ([]byte, error) {
 	}
 	data := kitData{Kit: n.Subject.Name(), OrderID: n.Subject.ID(), CustomerID: notice.CustomerID, TassoOrderID: notice.TassoOrderID}
 	if n.Event == journal.KitShipped {
-		parcel, err := e.Parcel(r, n)
-		if err != nil {
-			return nil, err
-		}
-		if parcel.AwaitsNumber() && e.DB.Now() < n.At.Add(numberWait) {
+		if shipment.AwaitsNumber() && e.DB.Now() < n.At.Add(numberWait) {
 			return nil, NoTrackingNumber
 		}
-		data.TrackingNumber, data.Carrier, data.TrackingURL = parcel.TrackingNumber, parcel.Carrier, parcel.TrackingURL
+		data.TrackingNumber, data.Carrier, data.TrackingURL = shipment.TrackingNumber, shipment.Carrier, shipment.TrackingURL
 	}
 	return json.Marshal(event[kitData]{n.Event, n.At, data})
 }

@@ -21,9 +21,9 @@ import (
 const (
 	// failingAfter is how many failures, of one notification or in a row, make a problem.
 	failingAfter = 5
-	// maxRestDoublings keeps a channel's rest near a minute: a run of failures
+	// maxDoublings keeps a channel's backoff near a minute: a run of failures
 	// may be a run of bad notifications, with good ones behind it.
-	maxRestDoublings = 6
+	maxDoublings = 6
 	// shutdownGrace lets a send that is under way end, so that a restart does not repeat it.
 	shutdownGrace = 5 * time.Second
 )
@@ -32,6 +32,11 @@ const (
 type NotNeeded string
 
 func (why NotNeeded) Error() string { return "not sent: " + string(why) }
+
+// AlreadyThere is NotNeeded for a receiver that has the news by other means.
+type AlreadyThere string
+
+func (why AlreadyThere) Error() string { return NotNeeded(why).Error() }
 
 // NotYet is a sender's verdict that a notification must wait, and for what.
 type NotYet string
@@ -57,18 +62,23 @@ type Worker struct {
 	attempt func(context.Context, journal.Notification) (record func(*schema.Tx), err error)
 	// unrecorded outlives a failed write, so that a full disk does not repeat a send.
 	unrecorded func(*schema.Tx)
-	failures   int // in a row
-	restUntil  schema.Time
+	breaker    remote.Breaker
+	// refusedUntil spaces out refusals, which show that the receiver is up and so leave the breaker alone.
+	refusedUntil schema.Time
 }
 
 // Worker returns a worker that hands the channel's notifications to send, one at a time.
 func (o Outbox) Worker(channel journal.Channel, send Send) *Worker {
-	w := &Worker{Outbox: o, Channel: channel}
+	w := o.worker(channel)
 	w.attempt = func(ctx context.Context, n journal.Notification) (func(*schema.Tx), error) {
 		// A panic is this notification's failure, and must not hold up the rest.
 		return w.judge(schema.Safely(func() error { return send(ctx, n) }), n), nil
 	}
 	return w
+}
+
+func (o Outbox) worker(channel journal.Channel) *Worker {
+	return &Worker{Outbox: o, Channel: channel, breaker: remote.Breaker{Backoff: o.Backoff, MaxDoublings: maxDoublings}}
 }
 
 // Pass deals with the next notification that is due, and reports whether there was one.
@@ -94,7 +104,7 @@ func (w *Worker) Pass(ctx context.Context) (more bool, err error) {
 
 func (w *Worker) next(ctx context.Context) (*journal.Notification, error) {
 	r, now := w.DB.Read(ctx), w.DB.Now()
-	if now < w.restUntil {
+	if now < w.refusedUntil || w.breaker.Open(now.Time()) {
 		return nil, nil
 	}
 	n, err := journal.NextDue(r, w.Channel, now)
@@ -110,11 +120,14 @@ func (w *Worker) next(ctx context.Context) (*journal.Notification, error) {
 // judge takes the result of sending one message, which stood for the notifications, and returns what to write down.
 func (w *Worker) judge(err error, notifications ...journal.Notification) func(*schema.Tx) {
 	if err == nil {
-		w.failures = 0
-		return func(tx *schema.Tx) { journal.Finish(tx, journal.Sent, notifications...) }
+		w.breaker.Succeeded()
+		return func(tx *schema.Tx) { journal.Finish(tx, journal.Sent, "sent", notifications...) }
 	}
 	if why, ok := errors.AsType[NotNeeded](err); ok {
-		return func(tx *schema.Tx) { journal.Finish(tx, why.Error(), notifications...) }
+		return func(tx *schema.Tx) { journal.Finish(tx, journal.NotNeeded, why.Error(), notifications...) }
+	}
+	if why, ok := errors.AsType[AlreadyThere](err); ok {
+		return func(tx *schema.Tx) { journal.Finish(tx, journal.AlreadyThere, why.Error(), notifications...) }
 	}
 	first := notifications[0]
 	if what, ok := errors.AsType[NotYet](err); ok {
@@ -125,20 +138,18 @@ func (w *Worker) judge(err error, notifications ...journal.Notification) func(*s
 		}
 	}
 
-	// The notification steps aside, in case the fault is its own, and the
-	// channel rests, in case it is the receiver's. A refusal shows that the receiver is there.
-	doublings := 1
-	if remote.OutcomeOf(err) != remote.Refused {
-		w.failures++
-		doublings = min(w.failures, maxRestDoublings)
+	// The notification backs off in case the fault is its own, and the channel in case it is the receiver's.
+	if remote.OutcomeOf(err) == remote.Refused {
+		w.refusedUntil = w.DB.Now().Add(w.Backoff.After(1, first.ID))
+	} else {
+		w.breaker.Failed(w.DB.Now().Time())
 	}
-	w.restUntil = w.DB.Now().Add(w.Backoff.After(doublings, first.ID))
 	attempts := first.Attempts + 1
 	w.Log.Warn("a notification failed", "channel", w.Channel, "notification", first.ID, "subject", first.Subject, "attempts", attempts, "error", err)
 	return func(tx *schema.Tx) {
 		journal.Retry(tx, tx.Now.Add(w.Backoff.After(attempts, first.ID)), err.Error(), notifications...)
 		vendorDown, _ := journal.IsOpen(tx.Reader, journal.VendorDown, journal.Vendor(remote.VendorOf(err)))
-		if max(attempts, w.failures) >= failingAfter && !vendorDown {
+		if max(attempts, w.breaker.Failures()) >= failingAfter && !vendorDown {
 			journal.Open(tx, journal.Problem{Kind: journal.NotificationFailing, Subject: w.Channel.Subject(), Private: err.Error(),
 				Cause: fmt.Sprintf("the %s channel keeps failing, last on notification %d", w.Channel, first.ID)})
 		}

@@ -98,17 +98,16 @@ func Redact(tx *schema.Tx) {
 
 // Gaps counts the subscribers who lack each field.
 type Gaps struct {
-	DateOfBirth, Sex, Email, Phone int
-	SexInRotation                  int // those who lack a sex and have a rotation
+	DateOfBirth, Email, Phone int
+	NoSex                     []int64 // their ids
 }
 
 // CountGaps counts them.
 func CountGaps(r schema.Reader) (gaps Gaps, err error) {
 	_, err = schema.One(r, func(*struct{}) []any {
-		return []any{&gaps.DateOfBirth, &gaps.Sex, &gaps.Email, &gaps.Phone, &gaps.SexInRotation}
+		return []any{&gaps.DateOfBirth, &gaps.Email, &gaps.Phone, schema.JSON(&gaps.NoSex)}
 	}, `SELECT
-		count(*) FILTER (WHERE date_of_birth = ''), count(*) FILTER (WHERE sex = ''),
-		count(*) FILTER (WHERE email = ''), count(*) FILTER (WHERE phone = ''),
-		count(*) FILTER (WHERE sex = '' AND id IN (SELECT subscriber_id FROM rotations)) FROM subscribers`)
+		count(*) FILTER (WHERE date_of_birth = ''), count(*) FILTER (WHERE email = ''), count(*) FILTER (WHERE phone = ''),
+		json_group_array(id) FILTER (WHERE sex = '') FROM subscribers`)
 	return gaps, err
 }

@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -55,7 +54,7 @@ func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
 	atTasso, err := fulfillment.GetTassoOrder(r, k.TassoOrderID)
 	if atTasso != nil {
 		view.RawStatus, view.TrackingNumber, view.Carrier = atTasso.RawStatus, atTasso.TrackingNumber, atTasso.Carrier
-		view.TrackingURL = TrackingURL(atTasso.Carrier, atTasso.TrackingNumber)
+		view.TrackingURL = fulfillment.TrackingURL(atTasso.Carrier, atTasso.TrackingNumber)
 	}
 	return view, err
 }
@@ -65,19 +64,6 @@ func withDetail(text, detail string) string {
 		return text
 	}
 	return text + " (" + detail + ")"
-}
-
-// TrackingURL returns the carrier's page for a parcel, or "" if the carrier is not known.
-func TrackingURL(carrier, number string) string {
-	page := map[string]string{
-		"usps":  "https://tools.usps.com/go/TrackConfirmAction?tLabels=",
-		"ups":   "https://www.ups.com/track?tracknum=",
-		"fedex": "https://www.fedex.com/fedextrack/?trknbr=",
-	}[strings.ToLower(carrier)]
-	if page == "" || number == "" {
-		return ""
-	}
-	return page + url.QueryEscape(number)
 }
 
 // KitPage is one page of kits.

@@ -22,6 +22,7 @@ type Notification struct {
 	DueAt    schema.Time     `json:"due_at"`
 	DoneAt   schema.Time     `json:"done_at"`
 	Outcome  string          `json:"outcome"`
+	Result   journal.Result  `json:"-"`
 }
 
 func viewNotification(n journal.Notification) Notification {
@@ -29,7 +30,7 @@ func viewNotification(n journal.Notification) Notification {
 	if behind(n) {
 		outcome = "waiting for an earlier one"
 	}
-	return Notification{n.ID, n.At, n.Subject, n.Event, n.Channel, n.Attempts, n.DueAt, n.DoneAt, outcome}
+	return Notification{n.ID, n.At, n.Subject, n.Event, n.Channel, n.Attempts, n.DueAt, n.DoneAt, outcome, n.Result}
 }
 
 func behind(n journal.Notification) bool { return n.DueAt == 0 && n.DoneAt == 0 }
@@ -88,7 +89,7 @@ func (a *Admin) ResendNotification(ctx context.Context, by Operator, id int64) (
 			return "", errorf(Conflict, "the %s channel is off", n.Channel)
 		case behind(*n):
 			return "", errorf(Conflict, "notification %d waits for an earlier one about %s; resend or drop that one", id, n.Subject)
-		case n.Outcome == journal.Requeued:
+		case n.Result == journal.Requeued:
 			return message, errAlreadyDone
 		}
 		journal.Requeue(tx, id)
@@ -105,13 +106,13 @@ func (a *Admin) DropNotification(ctx context.Context, by Operator, id int64) (Re
 		switch {
 		case err != nil:
 			return "", err
-		case n.Outcome == journal.Dropped:
+		case n.Result == journal.Dropped:
 			return message, errAlreadyDone
 		case n.DoneAt != 0:
 			return "", errorf(Conflict, "notification %d no longer waits (%s)", id, n.Outcome)
 		}
 		journal.Record(tx, by.Did(n.Subject, "notification.dropped", nameNotification(*n)))
-		journal.Finish(tx, journal.Dropped, *n)
+		journal.Finish(tx, journal.Dropped, "dropped by an operator", *n)
 		return message, nil
 	})
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/julienschmidt/httprouter"
 
-	"onekit/schema"
 	"onekit/server/admin"
 )
 
@@ -121,8 +120,6 @@ func (c *call) writeError(err error) {
 		status, reply = http.StatusRequestEntityTooLarge, &admin.Error{Code: "too_large", Message: fmt.Sprintf("the body is over %d KiB", maxAPIBody>>10)}
 	} else if known, ok := errors.AsType[*admin.Error](err); ok {
 		status, reply = known.HTTPStatus(), known
-	} else if panicked, ok := errors.AsType[*schema.PanicError](err); ok {
-		c.log.Error("an API call failed", "error", err, "stack", string(panicked.Stack))
 	} else {
 		c.log.Error("an API call failed", "error", err)
 	}

@@ -34,7 +34,7 @@ func notificationPill(n admin.Notification) pill {
 		return pill{"Failing", bad}
 	case n.DoneAt == 0:
 		return pill{"Waiting", moving}
-	case n.Outcome == journal.Sent:
+	case n.Result == journal.Sent:
 		return pill{"Sent", good}
 	default:
 		return pill{"Not sent", quiet}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"onekit/server"
+	"onekit/server/backup"
 	"onekit/server/console"
 )
 
@@ -30,7 +31,7 @@ func Live(ctx context.Context, out io.Writer) error {
 	past.skipTo(historyDays * day)
 	adjust := func(config *server.Config) {
 		config.AdminToken, config.PollEvery = rand.Text(), 2*time.Second
-		config.Backups = server.BackupConfig{Every: day, Keep: 1}
+		config.Backups = backup.Config{Every: day, Keep: 1}
 	}
 	err := withStage(ctx, past.now, adjust, func(s *stage) error {
 		t := newTrader(s, &past)

@@ -13,6 +13,7 @@ import (
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/vendors"
 	"onekit/shopify"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso"
@@ -59,7 +60,7 @@ func Config(shop *shopsim.Shop, dbPath string, now func() time.Time) server.Conf
 		DB: dbPath, Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", AdminToken: AdminToken, Catalog: Catalog(),
 		RetryBase: 2 * time.Second, MatchWait: 30 * time.Minute, SweepEvery: 15 * time.Minute, PollEvery: 5 * time.Minute, Settle: 30 * time.Minute,
 		ShopifySecrets: []string{shopifysim.WebhookSecret}, RechargeSecrets: []string{rechargesim.ClientSecret}, JoySecrets: []string{shopifysim.JoySecret},
-		Vendors: admin.VendorConfig{
+		Vendors: vendors.Config{
 			Tasso:    tasso.Config{Options: remote.Options{URL: shop.TassoURL}, Username: tassosim.Username, Secret: tassosim.Secret, ProjectID: tassosim.ProjectID},
 			Recharge: &recharge.Config{Options: remote.Options{URL: shop.RechargeURL}, Token: rechargesim.Token},
 			Shopify:  &shopify.Config{Options: remote.Options{URL: shop.ShopifyURL}, AccessToken: shopifysim.AccessToken},

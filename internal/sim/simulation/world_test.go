@@ -23,6 +23,7 @@ import (
 	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
+	"onekit/server/notifier"
 )
 
 const (
@@ -91,9 +92,9 @@ func newWorld(t testing.TB, seed uint64, s setup) *world {
 
 	w.config = rig.Config(w.shop, filepath.Join(t.TempDir(), "onekit.db"), w.clock.Now)
 	w.config.Connector = w.faults.connector
-	w.config.Notify = server.NotifyConfig{EventsURL: w.app.URL, EventsSecret: eventsSecret}
+	w.config.Notify = notifier.Config{EventsURL: w.app.URL, EventsSecret: eventsSecret}
 	if s.silent {
-		w.config.Notify = server.NotifyConfig{NoTracking: true}
+		w.config.Notify = notifier.Config{NoTracking: true}
 	}
 	if s.references {
 		w.shop.Tasso.SetAttributes(referenceAttribute)

@@ -1,4 +1,5 @@
-package admin
+// Package doctor checks a set-up before it is trusted with orders.
+package doctor
 
 import (
 	"context"
@@ -10,11 +11,16 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"onekit/internal/catalog"
 	"onekit/internal/remote"
 	"onekit/internal/subscriber"
 	"onekit/recharge"
+	"onekit/rotation"
 	"onekit/schema"
+	"onekit/server/backup"
+	"onekit/server/vendors"
 	"onekit/shopify"
 	"onekit/tasso"
 )
@@ -42,12 +48,10 @@ type Doctor struct {
 	Path           string
 	DB             *schema.DB // nil before the first start
 	Catalog        *catalog.Catalog
-	Vendors        VendorConfig
+	Vendors        vendors.Config
 	PublicURL      string
 	ShopifySecrets []string
-	BackupEvery    time.Duration
-	BackupsKept    int
-	BackupsLeave   bool // a command carries them off the machine
+	Backups        backup.Config
 	NoTracking     bool
 
 	checks []Check
@@ -55,16 +59,16 @@ type Doctor struct {
 
 // Examine runs every check that the settings allow.
 func (d *Doctor) Examine(ctx context.Context) []Check {
-	vendors := d.Vendors.Connect(nil)
-	defer vendors.Close()
-	d.tasso(ctx, vendors.Tasso)
-	if vendors.Recharge != nil {
-		d.scopes(ctx, "Recharge", vendors.Recharge.Scopes, recharge.NeededScopes(), "Check RECHARGE_API_TOKEN, and give it those scopes in Recharge's API tokens page.")
+	clients := d.Vendors.Connect(nil)
+	defer clients.Close()
+	d.tasso(ctx, clients.Tasso)
+	if clients.Recharge != nil {
+		d.scopes(ctx, "Recharge", clients.Recharge.Scopes, recharge.NeededScopes(), "Check RECHARGE_API_TOKEN, and give it those scopes in Recharge's API tokens page.")
 	} else if len(d.Catalog.Panels()) > 0 {
 		d.add("Recharge", Warning, "off, so panels don't rotate", "Set RECHARGE_API_TOKEN and RECHARGE_CLIENT_SECRET.")
 	}
-	d.shopify(ctx, vendors.Shopify)
-	d.webhooks(ctx, vendors)
+	d.shopify(ctx, clients.Shopify)
+	d.webhooks(ctx, clients)
 	d.disk()
 	if d.DB != nil {
 		d.account(ctx)
@@ -104,7 +108,7 @@ func (d *Doctor) tasso(ctx context.Context, client *tasso.Client) {
 		d.add("catalog", Failed, "the Tasso project has no configuration "+strings.Join(missing, ", "),
 			"Correct tasso_configuration in the catalog. The project has: "+strings.Join(offered, ", ")+".")
 	} else {
-		d.add("catalog", Passed, fmt.Sprintf("%s, %s; Tasso has every configuration", count(len(d.Catalog.Items()), "product"), count(len(d.Catalog.Panels()), "panel")), "")
+		d.add("catalog", Passed, fmt.Sprintf("%s, %s; Tasso has every configuration", english.Plural(len(d.Catalog.Items()), "product", ""), english.Plural(len(d.Catalog.Panels()), "panel", "")), "")
 	}
 	d.patientFields(ctx, project.RequiredFields)
 
@@ -128,9 +132,13 @@ func (d *Doctor) patientFields(ctx context.Context, required []string) {
 		detail = "the project requires " + strings.Join(required, ", ")
 	}
 	var gaps subscriber.Gaps
+	var sexlessInRotation int
 	if d.DB != nil {
 		var err error
-		if gaps, err = subscriber.CountGaps(d.DB.Read(ctx)); d.failed(name, err, "Run `onekit audit`.") {
+		if gaps, err = subscriber.CountGaps(d.DB.Read(ctx)); err == nil {
+			sexlessInRotation, err = rotation.CountAmong(d.DB.Read(ctx), gaps.NoSex)
+		}
+		if d.failed(name, err, "Run `onekit audit`.") {
 			return
 		}
 	}
@@ -145,13 +153,13 @@ func (d *Doctor) patientFields(ctx context.Context, required []string) {
 		lacking int
 	}{
 		{"date_of_birth", needs("birth"), gaps.DateOfBirth},
-		{"sex", needs("sex"), gaps.Sex},
-		{"sex", sexed && !needs("sex"), gaps.SexInRotation},
+		{"sex", needs("sex"), len(gaps.NoSex)},
+		{"sex", sexed && !needs("sex"), sexlessInRotation},
 		{"email", needs("email") || needs("contact"), gaps.Email},
 		{"phone", needs("phone"), gaps.Phone},
 	} {
 		if field.needed && field.lacking > 0 {
-			lacks = append(lacks, fmt.Sprintf("no %s for %s", field.column, count(field.lacking, "subscriber")))
+			lacks = append(lacks, fmt.Sprintf("no %s for %s", field.column, english.Plural(field.lacking, "subscriber", "")))
 		}
 	}
 	if len(lacks) > 0 {
@@ -201,19 +209,19 @@ func (d *Doctor) shopify(ctx context.Context, client *shopify.Client) {
 	}
 }
 
-func (d *Doctor) webhooks(ctx context.Context, vendors Vendors) {
+func (d *Doctor) webhooks(ctx context.Context, clients vendors.Clients) {
 	const name = "webhooks"
-	if d.PublicURL == "" || len(vendors.registries()) == 0 {
+	if d.PublicURL == "" || clients.Shopify == nil && clients.Recharge == nil {
 		d.add(name, Warning, "registrations can't be checked or put back", "Set ONEKIT_PUBLIC_URL and the senders' API credentials, then run `onekit webhooks sync`.")
 		return
 	}
-	registrations, err := vendors.Webhooks(ctx, d.PublicURL, false)
+	registrations, err := clients.Webhooks(ctx, d.PublicURL, false)
 	if d.failed(name, err, "Fix the sender's credentials first.") {
 		return
 	}
 	var missing []string
 	for _, hook := range registrations {
-		if hook.State == Missing {
+		if hook.State == vendors.Missing {
 			missing = append(missing, hook.Topic)
 		}
 	}
@@ -233,11 +241,11 @@ func (d *Doctor) disk() {
 	free, needed := int64(volume.Bavail)*int64(uint32(volume.Bsize)), int64(spare)
 	var backups int64
 	if file, err := os.Stat(d.Path); err == nil {
-		needed, backups = needed+2*file.Size(), int64(d.BackupsKept)*file.Size()
+		needed, backups = needed+2*file.Size(), int64(d.Backups.Keep)*file.Size()
 	}
 	if detail := fmt.Sprintf("%.1f GiB free", float64(free)/(1<<30)); free < needed {
 		d.add(name, Failed, detail, fmt.Sprintf("Keep %.1f GiB free: 1 GiB, and room for two more copies of the database.", float64(needed)/(1<<30)))
-	} else if d.BackupEvery > 0 && free < needed+backups {
+	} else if d.Backups.Every > 0 && free < needed+backups {
 		d.add(name, Warning, detail, "The scheduled backups may fill it. Add space, lower ONEKIT_BACKUP_KEEP, or put ONEKIT_BACKUP_DIR on another disk.")
 	} else {
 		d.add(name, Passed, detail, "")
@@ -253,18 +261,15 @@ func (d *Doctor) backups(ctx context.Context) {
 	last, err := schema.LastBackup.At(d.DB.Read(ctx))
 	switch {
 	case d.failed(name, err, "Run `onekit audit`."):
-	case d.BackupEvery == 0:
+	case d.Backups.Every == 0:
 		d.add(name, Warning, "turned off", "Set ONEKIT_BACKUP_EVERY, or run `onekit backup FILE` from cron.")
 	case last == 0:
-		d.add(name, Warning, "the service has taken none yet", fmt.Sprintf("The service takes the first %s after its first start. Until then, take one with `onekit backup FILE`.", d.BackupEvery))
-	case d.DB.Now().Sub(last) > BackupStaleAfter(d.BackupEvery):
+		d.add(name, Warning, "the service has taken none yet", fmt.Sprintf("The service takes the first %s after its first start. Until then, take one with `onekit backup FILE`.", d.Backups.Every))
+	case d.DB.Now().Sub(last) > d.Backups.StaleAfter():
 		d.add(name, Failed, "the last is from "+last.String(), "See `onekit problems`, and check that the service is running.")
-	case !d.BackupsLeave:
+	case d.Backups.Command == "":
 		d.add(name, Warning, "the last is from "+last.String()+", and stays on this machine", "Set ONEKIT_BACKUP_COMMAND, so that backups outlive the disk.")
 	default:
 		d.add(name, Passed, "the last is from "+last.String(), "")
 	}
 }
-
-// BackupStaleAfter is the age at which a backup is a problem: two have been missed.
-func BackupStaleAfter(every time.Duration) time.Duration { return 2*every + time.Hour }

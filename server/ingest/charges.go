@@ -1,4 +1,4 @@
-package server
+package ingest
 
 import (
 	"cmp"
@@ -14,13 +14,13 @@ import (
 	"onekit/schema"
 )
 
-func (s *Server) readRecharge(d inbox.Delivery, body []byte) (message, error) {
+func (s *Service) readRecharge(d inbox.Delivery, body []byte) (message, error) {
 	event, err := recharge.ParseEvent(body)
 	switch {
 	case err != nil:
 		return message{}, err
 	case event.Charge != nil:
-		charge := copyOfCharge(*event.Charge, d.ReceivedAt)
+		charge := storedCharge(*event.Charge, d.ReceivedAt)
 		return message{paidAt: charge.ProcessedAt, apply: func(tx *schema.Tx) (receipt, error) { return s.applyCharge(tx, d, *event.Charge, charge) }}, nil
 	case event.Subscription != nil && event.Subscription.Status != "":
 		return message{apply: func(tx *schema.Tx) (receipt, error) { return applySubscription(tx, d, *event.Subscription), nil }}, nil
@@ -31,7 +31,7 @@ func (s *Server) readRecharge(d inbox.Delivery, body []byte) (message, error) {
 	}
 }
 
-func copyOfCharge(c recharge.Charge, receivedAt schema.Time) inbox.Charge {
+func storedCharge(c recharge.Charge, receivedAt schema.Time) inbox.Charge {
 	charge := inbox.Charge{
 		ID: c.ID, OrderID: c.OrderID, CustomerID: c.CustomerID, Checkout: c.Checkout,
 		ProcessedAt: cmp.Or(schema.At(c.ProcessedAt), schema.At(c.UpdatedAt), receivedAt), UpdatedAt: schema.At(c.UpdatedAt),
@@ -43,38 +43,38 @@ func copyOfCharge(c recharge.Charge, receivedAt schema.Time) inbox.Charge {
 	return charge
 }
 
-func (s *Server) applyCharge(tx *schema.Tx, d inbox.Delivery, told recharge.Charge, charge inbox.Charge) (receipt, error) {
+func (s *Service) applyCharge(tx *schema.Tx, d inbox.Delivery, wire recharge.Charge, charge inbox.Charge) (receipt, error) {
 	done := receipt{subject: journal.Charge(charge.ID)}
 	if done.forget = erased(tx, charge.CustomerID, charge.ProcessedAt) || charge.CustomerID == 0 && erasedOrder(tx, charge.OrderID); done.forget {
 		charge.Contact = inbox.Contact{}
 	}
-	if told.Refunded() && charge.OrderID != 0 {
+	if wire.Refunded() && charge.OrderID != 0 {
 		inbox.SaveReversal(tx, inbox.Reversal{OrderID: charge.OrderID, Kind: inbox.OrderRefunded})
 	}
-	// The refund of an old charge must not pass for news of its payment, which the previous system has dealt with.
-	tooOld := (d.Topic == recharge.TopicChargeRefunded || d.Topic == inbox.TopicSweep || told.Refunded()) && charge.ProcessedAt < s.floor
-	if unpaid := !told.Paid() && !told.Refunded(); unpaid || tooOld {
+	// The refund of an old charge must not count as its payment, which the previous system has dealt with.
+	tooOld := (d.Topic == recharge.TopicChargeRefunded || d.Topic == inbox.TopicSweep || wire.Refunded()) && charge.ProcessedAt < s.Floor
+	if unpaid := !wire.Paid() && !wire.Refunded(); unpaid || tooOld {
 		// No charge is stored for an erasure to follow, so the body is filed under its customer.
 		done.subject = ""
 		if charge.CustomerID != 0 {
 			done.subject = journal.Subscriber(charge.CustomerID)
 		}
 		if done.ignored = "the charge is not paid"; unpaid {
-			done.forget = done.forget || goneForGood(tx, charge.CustomerID)
+			done.forget = done.forget || stillErased(tx, charge.CustomerID)
 			return done, nil
 		}
 		done.ignored = "the charge was paid before onekit began"
-		return done, s.kits.Review(tx, charge.OrderID)
+		return done, s.Kits.Review(tx, charge.OrderID)
 	}
 
-	if charge.OrderID != 0 && s.kits.HasKitLine(charge.Lines) {
+	if charge.OrderID != 0 && s.Kits.HasKitLine(charge.Lines) {
 		if k, _ := fulfillment.GetKit(tx.Reader, fulfillment.Ref{OrderID: charge.OrderID, Number: 1}); k == nil {
-			charge.ClaimAt = tx.Now.Add(s.config.MatchWait)
+			charge.ClaimAt = tx.Now.Add(s.MatchWait)
 		}
 	}
 	saved := inbox.SaveCharge(tx, charge)
-	nothingShips, err := s.kits.ChargeChanged(tx, saved)
-	s.rotations.Apply(tx, rotation.Paid{Charge: saved, TakenBack: nothingShips})
+	nothingShips, err := s.Kits.ChargeChanged(tx, saved)
+	s.Rotations.Apply(tx, rotation.Paid{Charge: saved, TakenBack: nothingShips})
 	return done, err
 }
 
@@ -89,18 +89,18 @@ func applySubscription(tx *schema.Tx, d inbox.Delivery, subscription recharge.Su
 // claimAgainAfter is the wait after a charge has failed to claim its kit.
 const claimAgainAfter = 5 * time.Minute
 
-// claimForCharges lets each charge whose order never came claim the kit itself. One that fails blocks no other.
-func (s *Server) claimForCharges(ctx context.Context) (more bool, err error) {
-	waiting, err := inbox.ChargesDoneWaiting(s.db.Read(ctx), s.db.Now())
+// ClaimForCharges lets each charge whose order never came claim the kit itself. One that fails blocks no other.
+func (s *Service) ClaimForCharges(ctx context.Context) (more bool, err error) {
+	waiting, err := inbox.ChargesDoneWaiting(s.DB.Read(ctx), s.DB.Now())
 	if len(waiting) == 0 {
 		return false, err
 	}
-	return true, s.db.Write(ctx, func(tx *schema.Tx) error {
+	return true, s.DB.Write(ctx, func(tx *schema.Tx) error {
 		for _, charge := range waiting {
 			var retryAt schema.Time
-			if err := tx.Try(func(tx *schema.Tx) error { return s.kits.ClaimForCharge(tx, charge) }); err != nil {
+			if err := tx.Try(func(tx *schema.Tx) error { return s.Kits.ClaimForCharge(tx, charge) }); err != nil {
 				retryAt = tx.Now.Add(claimAgainAfter)
-				s.logFailure("claiming a kit for a charge failed", err, "charge_id", charge.ID)
+				s.Log.Error("claiming a kit for a charge failed", "charge_id", charge.ID, "error", err)
 				reportUnclaimed(tx, charge, err)
 			}
 			inbox.SetClaimAt(tx, charge.ID, retryAt)

@@ -1,4 +1,4 @@
-package server
+package ingest
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ import (
 const (
 	// dispatchBatch deliveries share one commit.
 	dispatchBatch = 256
-	// During a burst only burstBatch go after each pause, until one has waited for maxDispatchLag.
+	// During a burst only burstBatch go  in each pass, until one has waited for maxDispatchLag.
 	burstBatch     = 16
 	maxDispatchLag = time.Minute
 	// deliveryFailingAfter is how many failed tries make a problem.
@@ -47,29 +47,19 @@ type task struct {
 	unreadable error
 }
 
-// dispatch acts on the deliveries that are due, up to a few batches of them.
-func (s *Server) dispatch(ctx context.Context) (more bool, err error) {
-	return s.dispatchUpTo(ctx, 8*dispatchBatch)
-}
-
-// dispatchPaced is dispatch for a live service. It lets a burst of webhooks go
-// first, since senders wait only 5 s, but never stops and never falls far behind.
-func (s *Server) dispatchPaced(ctx context.Context) (more bool, err error) {
-	if !s.intake.giveWay(ctx) {
-		return s.dispatch(ctx)
-	}
-	oldest, err := inbox.Due(s.db.Read(ctx), s.db.Now().Add(-maxDispatchLag), 1)
-	if len(oldest) > 0 || err != nil {
-		return s.dispatch(ctx)
-	}
-	return s.dispatchUpTo(ctx, burstBatch)
-}
-
-func (s *Server) dispatchUpTo(ctx context.Context, limit int) (more bool, err error) {
+// Dispatch acts on the deliveries that are due, up to a few batches of them. During a burst of
+// webhooks it takes only a few, since senders wait only 5 s, unless it has fallen far behind.
+func (s *Service) Dispatch(ctx context.Context) (more bool, err error) {
 	s.dispatching.Lock()
 	defer s.dispatching.Unlock()
 
-	due, err := inbox.Due(s.db.Read(ctx), s.db.Now(), limit)
+	limit := 8 * dispatchBatch
+	if s.Burst.On() {
+		if late, err := inbox.AnyDue(s.DB.Read(ctx), s.DB.Now().Add(-maxDispatchLag)); !late && err == nil {
+			limit = burstBatch
+		}
+	}
+	due, err := inbox.Due(s.DB.Read(ctx), s.DB.Now(), limit)
 	if len(due) == 0 || err != nil {
 		return false, err
 	}
@@ -89,8 +79,8 @@ func (s *Server) dispatchUpTo(ctx context.Context, limit int) (more bool, err er
 
 // finishAll tries the batch as a whole, which is much the cheaper. If anything
 // fails, each delivery gets a savepoint, so that it blocks no other.
-func (s *Server) finishAll(ctx context.Context, tasks []task) error {
-	err := s.db.Write(ctx, func(tx *schema.Tx) error {
+func (s *Service) finishAll(ctx context.Context, tasks []task) error {
+	err := s.DB.Write(ctx, func(tx *schema.Tx) error {
 		for _, t := range tasks {
 			tx.Fail(t.finish(tx))
 		}
@@ -99,7 +89,7 @@ func (s *Server) finishAll(ctx context.Context, tasks []task) error {
 	if err == nil {
 		return nil
 	}
-	return s.db.Write(ctx, func(tx *schema.Tx) error {
+	return s.DB.Write(ctx, func(tx *schema.Tx) error {
 		for _, t := range tasks {
 			// A commit can take effect and still report failure.
 			if stored, _ := inbox.GetDelivery(tx.Reader, t.ID); stored == nil || stored.State != inbox.Pending {
@@ -113,7 +103,7 @@ func (s *Server) finishAll(ctx context.Context, tasks []task) error {
 	})
 }
 
-func (s *Server) read(stored *inbox.Stored) task {
+func (s *Service) read(stored *inbox.Stored) task {
 	t := task{Delivery: stored.Delivery}
 	t.unreadable = schema.Safely(func() error {
 		body, err := stored.Body()
@@ -159,10 +149,10 @@ func (t task) finish(tx *schema.Tx) error {
 	return nil
 }
 
-func (s *Server) postpone(tx *schema.Tx, d inbox.Delivery, failure error) {
+func (s *Service) postpone(tx *schema.Tx, d inbox.Delivery, failure error) {
 	attempts := d.Attempts + 1
-	s.logFailure("dispatching a delivery failed", failure, "delivery_id", d.ID, "attempts", attempts)
-	inbox.Postpone(tx, d.ID, tx.Now.Add(s.backoff.After(attempts, d.ID)), failure.Error())
+	s.Log.Error("dispatching a delivery failed", "delivery_id", d.ID, "attempts", attempts, "error", failure)
+	inbox.Postpone(tx, d.ID, tx.Now.Add(s.Backoff.After(attempts, d.ID)), failure.Error())
 	if _, panicked := errors.AsType[*schema.PanicError](failure); panicked || attempts >= deliveryFailingAfter {
 		journal.Open(tx, journal.Problem{Kind: journal.DeliveryFailing, Subject: journal.Delivery(d.ID),
 			Cause: fmt.Sprintf("a delivery from %s could not be acted on", d.Sender), Private: failure.Error()})

@@ -1,4 +1,4 @@
-package server
+package ingest
 
 import (
 	"context"
@@ -32,17 +32,17 @@ type lookups struct {
 	lastCall schema.Time
 }
 
-// lookUpCharges makes one call to Recharge. When several orders wait, one listing serves them all.
-func (s *Server) lookUpCharges(ctx context.Context) (more bool, err error) {
-	search, now, r := &s.lookups, s.db.Now(), s.db.Read(ctx)
-	if rate := s.config.Vendors.Recharge.Rate; rate > 0 && now.Sub(search.lastCall).Seconds() < 1/(rate*lookupShare) {
+// LookUpCharges makes one call to Recharge. When several orders wait, one listing serves them all.
+func (s *Service) LookUpCharges(ctx context.Context) (more bool, err error) {
+	search, now, r := &s.lookups, s.DB.Now(), s.DB.Read(ctx)
+	if rate := s.RechargeRate; rate > 0 && now.Sub(search.lastCall).Seconds() < 1/(rate*lookupShare) {
 		if busy, err := rotation.SwapIsDue(r, now); busy || err != nil {
 			return false, err
 		}
 	}
 	if len(search.wanted) == 0 {
 		// While dispatch is behind, the charges may be here already.
-		if behind, err := inbox.Due(r, now.Add(-time.Second), 1); len(behind) > 0 || err != nil {
+		if behind, err := inbox.AnyDue(r, now.Add(-time.Second)); behind || err != nil {
 			return false, err
 		}
 		due, err := fulfillment.DueLookups(r, now)
@@ -53,31 +53,31 @@ func (s *Server) lookUpCharges(ctx context.Context) (more bool, err error) {
 	}
 
 	search.lastCall = now
-	charges, next, failure := s.vendors.Recharge.ChargePage(ctx, search.filter, search.cursor)
+	charges, next, failure := s.Vendors.Recharge.ChargePage(ctx, search.filter, search.cursor)
 	results := search.take(charges, next, failure)
-	var parcels []inbox.Parcel
+	var deliveries []inbox.EncodedDelivery
 	found := make(map[int64]bool)
 	for _, charge := range charges {
 		if results[charge.OrderID] != "" {
 			found[charge.OrderID] = true
-			parcels = append(parcels, inbox.Wrap(inbox.Recharge, inbox.TopicLookup, "", charge.Body))
+			deliveries = append(deliveries, inbox.Encode(inbox.Recharge, inbox.TopicLookup, "", charge.Body))
 		}
 	}
-	if err := s.appendAll(ctx, parcels); err != nil {
+	if err := s.appendAll(ctx, deliveries); err != nil {
 		return false, err
 	}
 	// In batches, since intake waits behind each.
 	for orderIDs := range slices.Chunk(slices.Sorted(maps.Keys(results)), dispatchBatch) {
-		err := s.db.Write(ctx, func(tx *schema.Tx) error {
+		err := s.DB.Write(ctx, func(tx *schema.Tx) error {
 			for _, orderID := range orderIDs {
-				s.kits.LookedUp(tx, orderID, found[orderID], results[orderID])
+				s.Kits.LookedUp(tx, orderID, found[orderID], results[orderID])
 			}
 			return nil
 		})
 		if err != nil {
 			return false, err
 		}
-		s.intake.giveWay(ctx)
+		s.Burst.Yield(ctx)
 	}
 	return true, nil
 }

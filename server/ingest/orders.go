@@ -1,4 +1,4 @@
-package server
+package ingest
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"onekit/shopify/joy"
 )
 
-func (s *Server) readShopify(d inbox.Delivery, body []byte) (message, error) {
+func (s *Service) readShopify(d inbox.Delivery, body []byte) (message, error) {
 	switch d.Topic {
 	case shopify.TopicRefundsCreate:
 		refund, err := shopify.ParseRefund(body)
@@ -22,11 +22,11 @@ func (s *Server) readShopify(d inbox.Delivery, body []byte) (message, error) {
 		return readPrivacyRequest(d, body)
 	default:
 		order, err := shopify.ParseOrder(body)
-		return message{apply: func(tx *schema.Tx) (receipt, error) { return s.applyOrder(tx, d, order, copyOfOrder(order)) }}, err
+		return message{apply: func(tx *schema.Tx) (receipt, error) { return s.applyOrder(tx, d, order, storedOrder(order)) }}, err
 	}
 }
 
-func (s *Server) readJoy(d inbox.Delivery, body []byte) (message, error) {
+func (s *Service) readJoy(d inbox.Delivery, body []byte) (message, error) {
 	event, err := joy.Parse(d.Topic, body)
 	if err != nil {
 		return message{}, err
@@ -36,7 +36,7 @@ func (s *Server) readJoy(d inbox.Delivery, body []byte) (message, error) {
 	}
 	// Joy's body may not say so, and its signed key has borne out the topic.
 	event.Order.FinancialStatus = cmp.Or(event.Order.FinancialStatus, "paid")
-	order := copyOfOrder(event.Order)
+	order := storedOrder(event.Order)
 	// Joy's copy is second-hand, so it counts as the oldest, and only fills gaps.
 	order.UpdatedAt, order.Contract = 0, event.ContractID
 	order.Cycle = sql.Null[int64]{V: event.Cycle.Value, Valid: event.Cycle.Present}
@@ -70,7 +70,7 @@ func noteJoyEvent(tx *schema.Tx, d inbox.Delivery, event joy.Event) receipt {
 	return done
 }
 
-func copyOfOrder(o shopify.Order) inbox.Order {
+func storedOrder(o shopify.Order) inbox.Order {
 	order := inbox.Order{
 		ID: o.ID, Name: o.Name, CustomerID: o.CustomerID, Test: o.Test, UpdatedAt: schema.At(o.UpdatedAt),
 		Contact: inbox.Contact{Email: o.Email, FirstName: o.FirstName, LastName: o.LastName, Address: inbox.Address(o.Address)},
@@ -90,38 +90,38 @@ func orderTime(o shopify.Order) schema.Time {
 }
 
 // applyOrder goes by what the signed body says, and not by the unsigned topic.
-func (s *Server) applyOrder(tx *schema.Tx, d inbox.Delivery, told shopify.Order, order inbox.Order) (receipt, error) {
+func (s *Service) applyOrder(tx *schema.Tx, d inbox.Delivery, wire shopify.Order, order inbox.Order) (receipt, error) {
 	done := receipt{subject: journal.Order(order.ID)}
-	paidAt := min(cmp.Or(orderTime(told), d.ReceivedAt), d.ReceivedAt)
+	paidAt := min(cmp.Or(orderTime(wire), d.ReceivedAt), d.ReceivedAt)
 	if done.forget = erased(tx, order.CustomerID, paidAt) || order.CustomerID == 0 && erasedOrder(tx, order.ID); done.forget {
 		order.Contact = inbox.Contact{}
 	}
-	cancelled := !told.CancelledAt.IsZero()
+	cancelled := !wire.CancelledAt.IsZero()
 	announced := d.Topic == shopify.TopicOrdersPaid
 	switch {
 	case d.Topic == shopify.TopicOrdersCancelled && !cancelled:
 		done.ignored = "the order is not cancelled"
 		return done, nil
-	case !told.Paid() && !told.Refunded() && !cancelled:
+	case !wire.Paid() && !wire.Refunded() && !cancelled:
 		done.ignored = "the order is not paid"
 		return done, nil
-	case (told.Paid() || told.Refunded()) && (announced || paidAt >= s.floor):
+	case (wire.Paid() || wire.Refunded()) && (announced || paidAt >= s.Floor):
 		order.PaidAt = paidAt
 	}
 	if cancelled {
 		inbox.SaveReversal(tx, inbox.Reversal{OrderID: order.ID, Kind: inbox.OrderCancelled})
 	}
-	if told.Refunded() {
+	if wire.Refunded() {
 		inbox.SaveReversal(tx, inbox.Reversal{OrderID: order.ID, Kind: inbox.OrderRefunded})
 	}
-	err := s.kits.OrderChanged(tx, inbox.SaveOrder(tx, order))
+	err := s.Kits.OrderChanged(tx, inbox.SaveOrder(tx, order))
 	if announced && order.PaidAt != 0 {
-		s.kits.FlagLateCapture(tx, &order)
+		s.Kits.FlagLateCapture(tx, &order)
 	}
 	return done, err
 }
 
-func (s *Server) applyRefund(tx *schema.Tx, refund shopify.Refund) (receipt, error) {
+func (s *Service) applyRefund(tx *schema.Tx, refund shopify.Refund) (receipt, error) {
 	done := receipt{subject: journal.Order(refund.OrderID), forget: erasedOrder(tx, refund.OrderID)}
 	if len(refund.Lines) == 0 {
 		done.ignored = fmt.Sprintf("refund %d names no line", refund.ID)
@@ -131,7 +131,7 @@ func (s *Server) applyRefund(tx *schema.Tx, refund shopify.Refund) (receipt, err
 		inbox.SaveReversal(tx, inbox.Reversal{OrderID: refund.OrderID, Kind: inbox.LineRefunded, RefundID: refund.ID,
 			Line: inbox.Line{ID: line.LineID, Variant: line.Variant, SKU: line.SKU, Quantity: line.Quantity}})
 	}
-	return done, s.kits.Review(tx, refund.OrderID)
+	return done, s.Kits.Review(tx, refund.OrderID)
 }
 
 // erased reports whether something that a customer did at a time is covered by their erasure.
@@ -146,8 +146,8 @@ func erasedOrder(tx *schema.Tx, orderID int64) bool {
 	return order != nil && erased(tx, order.CustomerID, order.PaidAt)
 }
 
-// goneForGood reports whether a customer was erased and has not subscribed again.
-func goneForGood(tx *schema.Tx, customerID int64) bool {
+// stillErased reports whether a customer was erased and has not subscribed again.
+func stillErased(tx *schema.Tx, customerID int64) bool {
 	if !erased(tx, customerID, 0) {
 		return false
 	}

@@ -1,4 +1,4 @@
-package server
+package ingest
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 	"onekit/recharge"
 	"onekit/rotation"
 	"onekit/schema"
-	"onekit/server/admin"
+	"onekit/server/vendors"
 	"onekit/shopify"
 )
 
@@ -29,39 +29,37 @@ const sweepOverlap = 30 * time.Minute
 // chargeSweep is shared by the sweep and the swap worker.
 type chargeSweep struct {
 	sync.Mutex
-	caughtUp atomic.Bool // since this start
-	// These belong to the swap worker.
-	failures  int
-	notBefore schema.Time
+	caughtUp atomic.Bool    // since this start
+	breaker  remote.Breaker // belongs to the swap worker
 }
 
-// sweep fetches what the senders may have lost. One vendor's failure does not stop the other's part.
-func (s *Server) sweep(ctx context.Context) error {
+// Sweep fetches what the senders may have lost. One vendor's failure does not stop the other's part.
+func (s *Service) Sweep(ctx context.Context) error {
 	var errs []error
-	if s.vendors.Shopify != nil {
+	if s.Vendors.Shopify != nil {
 		// First, so that a cancelled order is known before its charge can claim a kit.
 		errs = append(errs, s.sweepOrders(ctx))
 	}
-	if s.config.PublicURL != "" {
+	if s.PublicURL != "" {
 		errs = append(errs, s.restoreWebhooks(ctx))
 	}
-	if s.vendors.Recharge != nil {
+	if s.Vendors.Recharge != nil {
 		err := s.sweepCharges(ctx)
 		if err == nil {
-			err = s.rotations.SweepDesync(ctx)
+			err = s.Rotations.SweepDesync(ctx)
 		}
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
 
-// swap makes the next swap, once the charges have caught up: a file that is behind wants the wrong panels.
-func (s *Server) swap(ctx context.Context) (more bool, err error) {
+// Swap makes the next swap, once the charges have caught up: a file that is behind would swap to the wrong panels.
+func (s *Service) Swap(ctx context.Context) (more bool, err error) {
 	if s.charges.caughtUp.Load() {
-		return s.rotations.SwapNext(ctx)
+		return s.Rotations.SwapNext(ctx)
 	}
-	now := s.db.Now()
-	if due, err := rotation.SwapIsDue(s.db.Read(ctx), now); !due || now < s.charges.notBefore {
+	now := s.DB.Now()
+	if due, err := rotation.SwapIsDue(s.DB.Read(ctx), now); !due || s.charges.breaker.Open(now.Time()) {
 		return false, err
 	}
 	err = s.sweepCharges(ctx)
@@ -71,39 +69,38 @@ func (s *Server) swap(ctx context.Context) (more bool, err error) {
 	case remote.OutcomeOf(err) == remote.Refused || remote.StatusOf(err) == http.StatusForbidden:
 		s.charges.caughtUp.Store(true) // waiting won't help, and the sweep reports it
 	default:
-		s.charges.failures++
-		s.charges.notBefore = now.Add(s.backoff.After(s.charges.failures, 0))
+		s.charges.breaker.Failed(now.Time())
 	}
-	s.log.Warn("fetching the charges before the first swap failed", "error", err)
+	s.Log.Warn("fetching the charges before the first swap failed", "error", err)
 	return true, nil
 }
 
-func (s *Server) sweepCharges(ctx context.Context) error {
+func (s *Service) sweepCharges(ctx context.Context) error {
 	s.charges.Lock()
 	defer s.charges.Unlock()
 	list := func(since time.Time) iter.Seq2[[]recharge.Charge, error] {
 		return remote.Pages(func(cursor string) ([]recharge.Charge, string, error) {
-			return s.vendors.Recharge.ChargePage(ctx, recharge.ChargeFilter{UpdatedSince: since}, cursor)
+			return s.Vendors.Recharge.ChargePage(ctx, recharge.ChargeFilter{UpdatedSince: since}, cursor)
 		})
 	}
-	err := sweepFrom(ctx, s, inbox.Recharge, schema.LastChargeSweep, list, s.chargeIsNews)
+	err := sweepFrom(ctx, s, inbox.Recharge, schema.LastChargeSweep, list, s.chargeToDispatch)
 	if err == nil {
 		s.charges.caughtUp.Store(true)
 	}
 	return err
 }
 
-func (s *Server) sweepOrders(ctx context.Context) error {
-	list := func(since time.Time) iter.Seq2[[]json.RawMessage, error] { return s.vendors.Shopify.Orders(ctx, since) }
-	return sweepFrom(ctx, s, inbox.Shopify, schema.LastOrderSweep, list, s.orderIsNews)
+func (s *Service) sweepOrders(ctx context.Context) error {
+	list := func(since time.Time) iter.Seq2[[]json.RawMessage, error] { return s.Vendors.Shopify.Orders(ctx, since) }
+	return sweepFrom(ctx, s, inbox.Shopify, schema.LastOrderSweep, list, s.orderToDispatch)
 }
 
 // sweepFrom appends, as deliveries, the items that changed since the watermark
-// and are news, and sees them dispatched. The watermark moves only after the last page.
-func sweepFrom[T any](ctx context.Context, s *Server, sender inbox.Sender, watermark schema.Mark,
-	list func(since time.Time) iter.Seq2[[]T, error], news func(schema.Reader, T) (body []byte, err error),
+// and could change something here, and waits for their dispatch. The watermark moves only after the last page.
+func sweepFrom[T any](ctx context.Context, s *Service, sender inbox.Sender, watermark schema.Mark,
+	list func(since time.Time) iter.Seq2[[]T, error], bodyOf func(schema.Reader, T) (body []byte, err error),
 ) error {
-	began, r := s.db.Now(), s.db.Read(ctx)
+	began, r := s.DB.Now(), s.DB.Read(ctx)
 	last, err := watermark.At(r)
 	if err != nil {
 		return err
@@ -111,59 +108,59 @@ func sweepFrom[T any](ctx context.Context, s *Server, sender inbox.Sender, water
 	// A floor that has moved back uncovers payments that earlier sweeps passed over.
 	if floor, err := watermark.Note(r); err != nil {
 		return err
-	} else if last == 0 || s.floor.String() < floor {
-		last = min(s.floor, began)
+	} else if last == 0 || s.Floor.String() < floor {
+		last = min(s.Floor, began)
 	}
 	for page, err := range list(last.Add(-sweepOverlap).Time()) {
 		if err != nil {
 			return err
 		}
-		var parcels []inbox.Parcel
+		var deliveries []inbox.EncodedDelivery
 		for _, item := range page {
-			if body, err := news(r, item); err != nil {
+			if body, err := bodyOf(r, item); err != nil {
 				return err
 			} else if body != nil {
-				parcels = append(parcels, inbox.Wrap(sender, inbox.TopicSweep, "", body))
+				deliveries = append(deliveries, inbox.Encode(sender, inbox.TopicSweep, "", body))
 			}
 		}
-		if err := s.appendAll(ctx, parcels); err != nil {
+		if err := s.appendAll(ctx, deliveries); err != nil {
 			return err
 		}
 	}
-	if err := s.db.Write(ctx, func(tx *schema.Tx) error { watermark.Set(tx, began, s.floor.String()); return nil }); err != nil {
+	if err := s.DB.Write(ctx, func(tx *schema.Tx) error { watermark.Set(tx, began, s.Floor.String()); return nil }); err != nil {
 		return err
 	}
-	return s.dispatchUntil(ctx, s.db.Now())
+	return s.dispatchUntil(ctx, s.DB.Now())
 }
 
-func (s *Server) appendAll(ctx context.Context, parcels []inbox.Parcel) error {
-	if len(parcels) == 0 {
+func (s *Service) appendAll(ctx context.Context, deliveries []inbox.EncodedDelivery) error {
+	if len(deliveries) == 0 {
 		return nil
 	}
-	return s.db.Write(ctx, func(tx *schema.Tx) error {
-		for _, parcel := range parcels {
-			inbox.Append(tx, parcel)
+	return s.DB.Write(ctx, func(tx *schema.Tx) error {
+		for _, delivery := range deliveries {
+			inbox.Append(tx, delivery)
 		}
 		return nil
 	})
 }
 
 // dispatchUntil returns once each delivery that was due at a time has had its turn.
-func (s *Server) dispatchUntil(ctx context.Context, at schema.Time) error {
+func (s *Service) dispatchUntil(ctx context.Context, at schema.Time) error {
 	for {
-		if waiting, err := inbox.Due(s.db.Read(ctx), at, 1); len(waiting) == 0 {
+		if waiting, err := inbox.AnyDue(s.DB.Read(ctx), at); !waiting {
 			return err
 		}
-		if _, err := s.dispatch(ctx); err != nil {
+		if _, err := s.Dispatch(ctx); err != nil {
 			return err
 		}
-		s.intake.giveWay(ctx)
+		s.Burst.Yield(ctx)
 	}
 }
 
-// chargeIsNews returns the charge's body if it could change anything here.
-func (s *Server) chargeIsNews(r schema.Reader, charge recharge.Charge) ([]byte, error) {
-	if copyOfCharge(charge, s.db.Now()).ProcessedAt < s.floor {
+// chargeToDispatch returns the charge's body if it could change anything here.
+func (s *Service) chargeToDispatch(r schema.Reader, charge recharge.Charge) ([]byte, error) {
+	if storedCharge(charge, s.DB.Now()).ProcessedAt < s.Floor {
 		if k, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: charge.OrderID, Number: 1}); k == nil || !charge.Refunded() {
 			return nil, err
 		}
@@ -182,14 +179,14 @@ func (s *Server) chargeIsNews(r schema.Reader, charge recharge.Charge) ([]byte, 
 	return charge.Body, nil
 }
 
-// orderIsNews returns the order's body if it could change anything here. Most updates, such as a fulfilment, can't.
-func (s *Server) orderIsNews(r schema.Reader, body json.RawMessage) ([]byte, error) {
+// orderToDispatch returns the order's body if it could change anything here. Most updates, such as a fulfilment, can't.
+func (s *Service) orderToDispatch(r schema.Reader, body json.RawMessage) ([]byte, error) {
 	order, err := shopify.ParseOrder(body)
 	if err != nil {
 		return nil, err
 	}
 	k, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: order.ID, Number: 1})
-	if err != nil || k == nil && orderTime(order) < s.floor {
+	if err != nil || k == nil && orderTime(order) < s.Floor {
 		return nil, err
 	}
 	stored, err := inbox.GetOrder(r, order.ID)
@@ -203,21 +200,21 @@ func (s *Server) orderIsNews(r schema.Reader, body json.RawMessage) ([]byte, err
 		}
 	case !order.Paid():
 		return nil, nil
-	case k != nil && stored != nil && (schema.At(order.UpdatedAt) < stored.UpdatedAt || slices.Equal(stored.Lines, copyOfOrder(order).Lines)):
+	case k != nil && stored != nil && (schema.At(order.UpdatedAt) < stored.UpdatedAt || slices.Equal(stored.Lines, storedOrder(order).Lines)):
 		return nil, nil
 	}
 	return body, nil
 }
 
 // restoreWebhooks puts back the registrations of ours that a sender has deleted.
-func (s *Server) restoreWebhooks(ctx context.Context) error {
-	if paused, err := schema.Paused.At(s.db.Read(ctx)); paused != 0 || err != nil {
+func (s *Service) restoreWebhooks(ctx context.Context) error {
+	if paused, err := schema.Paused.At(s.DB.Read(ctx)); paused != 0 || err != nil {
 		return err
 	}
-	registrations, err := s.vendors.Webhooks(ctx, s.config.PublicURL, true)
-	return errors.Join(err, s.db.Write(ctx, func(tx *schema.Tx) error {
+	registrations, err := s.Vendors.Webhooks(ctx, s.PublicURL, true)
+	return errors.Join(err, s.DB.Write(ctx, func(tx *schema.Tx) error {
 		for _, hook := range registrations {
-			if hook.State != admin.Registered && hook.State != admin.Created {
+			if hook.State != vendors.Registered && hook.State != vendors.Created {
 				continue
 			}
 			subject := journal.Named("webhook", fmt.Sprintf("%s/%s", hook.Sender, hook.Topic))
@@ -225,11 +222,11 @@ func (s *Server) restoreWebhooks(ctx context.Context) error {
 			if seenAt != hook.Address {
 				schema.Mark(subject).Set(tx, tx.Now, hook.Address)
 			}
-			if hook.State == admin.Created {
-				s.log.Warn("registered a webhook that was missing", "sender", hook.Sender, "topic", hook.Topic)
+			if hook.State == vendors.Created {
+				s.Log.Warn("registered a webhook that was missing", "sender", hook.Sender, "topic", hook.Topic)
 				journal.Record(tx, journal.Entry{Subject: subject, Event: "webhook.registered", Text: "it was missing"})
 			}
-			if hook.State == admin.Created && seenAt == hook.Address {
+			if hook.State == vendors.Created && seenAt == hook.Address {
 				journal.Open(tx, journal.Problem{Kind: journal.WebhookRestored, Subject: subject,
 					Cause: fmt.Sprintf("%s had deleted our %s webhook, as it does after failed deliveries", hook.Sender, hook.Topic)})
 			}

@@ -28,9 +28,9 @@ var (
 	})
 )
 
-// Parcel is a delivery that is ready to append. Wrapping is done by the
+// EncodedDelivery is a delivery that is ready to append. Encoding is done by the
 // caller, so that hashing and compressing don't hold up the one writer.
-type Parcel struct {
+type EncodedDelivery struct {
 	sender Sender
 	topic  string
 	lead   int64
@@ -38,10 +38,10 @@ type Parcel struct {
 	packed []byte
 }
 
-// Wrap prepares a body. Two parcels are the same if their sender and key are,
+// Encode prepares a body. Two deliveries are the same if their sender and key are,
 // or, with no key, their sender, topic and body.
-func Wrap(sender Sender, topic, key string, body []byte) Parcel {
-	p := Parcel{sender: sender, topic: topic, packed: encoder().EncodeAll(body, make([]byte, 0, len(body)/3))}
+func Encode(sender Sender, topic, key string, body []byte) EncodedDelivery {
+	p := EncodedDelivery{sender: sender, topic: topic, packed: encoder().EncodeAll(body, make([]byte, 0, len(body)/3))}
 	hash := sha256.New()
 	hash.Write([]byte(string(sender) + "\n" + topic + "\n"))
 	if key != "" {

@@ -1,4 +1,4 @@
-package admin
+package vendors
 
 import (
 	"context"
@@ -36,7 +36,7 @@ const (
 func CheckPublicURL(publicURL string) error {
 	address, err := url.Parse(publicURL)
 	if err != nil || address.Scheme != "https" || address.Host == "" || address.RawQuery != "" || address.Fragment != "" {
-		return errorf(Invalid, "ONEKIT_PUBLIC_URL must be an https:// address with no query, since webhooks carry personal data")
+		return errors.New("ONEKIT_PUBLIC_URL must be an https:// address with no query, since webhooks carry personal data")
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func listRegistrations[W shopify.Webhook | recharge.Webhook](list func(context.C
 	}
 }
 
-func (v Vendors) registries() (all []registry) {
+func (v Clients) registries() (all []registry) {
 	if v.Shopify != nil {
 		all = append(all, registry{inbox.Shopify,
 			[]string{shopify.TopicOrdersPaid, shopify.TopicOrdersCancelled, shopify.TopicRefundsCreate},
@@ -78,7 +78,7 @@ func (v Vendors) registries() (all []registry) {
 // Webhooks lists the registrations that we need and any others that it sees.
 // With create, it adds the missing ones. It never changes or deletes one. One
 // sender's failure does not keep it from the other, so it may return both rows and an error.
-func (v Vendors) Webhooks(ctx context.Context, publicURL string, create bool) ([]Registration, error) {
+func (v Clients) Webhooks(ctx context.Context, publicURL string, create bool) ([]Registration, error) {
 	if err := CheckPublicURL(publicURL); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package server
+package webhook
 
 import (
 	"context"
@@ -71,7 +71,7 @@ func (b *bodyBudget) read(r *http.Request) (body []byte, release func(), err err
 		return body, release, err
 	}
 
-	patience, cancel := context.WithTimeout(r.Context(), budgetWait)
+	waiting, cancel := context.WithTimeout(r.Context(), budgetWait)
 	defer cancel()
 	body = buffer[:]
 	// A body of unknown length moves up a class only when it has outgrown the one below.
@@ -82,7 +82,7 @@ func (b *bodyBudget) read(r *http.Request) (body []byte, release func(), err err
 		} else if size > class.largest {
 			continue
 		}
-		if !class.reserve(patience, size) {
+		if !class.reserve(waiting, size) {
 			return nil, release, errNoRoom
 		}
 		// One byte of room to spare shows whether the body ends in time.
