@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"onekit/internal/remote/remotesim"
 )
 
 const (
@@ -19,19 +21,9 @@ const (
 	keptFor      = 90 * 24 * time.Hour
 )
 
-// position is a charge's place in the order of updates.
-type position struct{ updated, id int64 }
-
-func (c *Charge) position() position { return position{c.UpdatedAt.Unix(), c.ID} }
-
-func (p position) compare(q position) int {
-	return cmp.Or(cmp.Compare(p.updated, q.updated), cmp.Compare(p.id, q.id))
-}
-
-// seek returns the index in byUpdate of the first charge at or after a position.
-func (s *Sim) seek(from position) int {
-	at, _ := slices.BinarySearchFunc(s.byUpdate, from, func(c *Charge, p position) int { return c.position().compare(p) })
-	return at
+// Position is the charge's place in a listing by time of update.
+func (c *Charge) Position() remotesim.Position {
+	return remotesim.Position{Updated: c.UpdatedAt.Unix(), ID: c.ID}
 }
 
 func limitOf(query url.Values) (int, bool) {
@@ -47,7 +39,7 @@ func (s *Sim) listCharges(r *http.Request) (int, any) {
 		return invalid("limit", "must be between 1 and 250")
 	}
 	query.Del("limit")
-	var from position
+	var from remotesim.Position
 	if query.Has("cursor") {
 		if len(query) > 1 {
 			return invalid("cursor", "no filter may come with a cursor")
@@ -77,7 +69,7 @@ func (s *Sim) listCharges(r *http.Request) (int, any) {
 			continue
 		}
 		if len(page.Charges) == limit {
-			page.Next = nullable(writeCursor(query, charge.position()))
+			page.Next = nullable(writeCursor(query, charge.Position()))
 			break
 		}
 		page.Charges = append(page.Charges, charge.wire())
@@ -86,18 +78,18 @@ func (s *Sim) listCharges(r *http.Request) (int, any) {
 }
 
 // sorted yields charges from a position on, through an index where one fits. It is nil for an unknown order of sorting.
-func (s *Sim) sorted(query url.Values, from position, since time.Time) iter.Seq[*Charge] {
+func (s *Sim) sorted(query url.Values, from remotesim.Position, since time.Time) iter.Seq[*Charge] {
 	orderID, _ := strconv.ParseInt(query.Get("external_order_id"), 10, 64)
 	switch sort := cmp.Or(query.Get("sort_by"), "id-desc"); {
 	case query.Has("external_order_id"):
 		return slices.Values(slices.DeleteFunc(slices.Clone(s.byOrder[orderID]), func(c *Charge) bool {
-			return c.OrderID != orderID || c.ID < from.id
+			return c.OrderID != orderID || c.ID < from.ID
 		}))
 	case sort == "updated_at-asc":
-		return slices.Values(s.byUpdate[max(s.seek(from), s.seek(position{updated: since.Unix()})):])
+		return slices.Values(s.byUpdate[max(s.byUpdate.Seek(from), s.byUpdate.Seek(remotesim.Position{Updated: since.Unix()})):])
 	case sort == "id-desc":
 		return func(yield func(*Charge) bool) {
-			id := cmp.Or(from.id, firstChargeID+int64(len(s.charges))-1)
+			id := cmp.Or(from.ID, firstChargeID+int64(len(s.charges))-1)
 			for s.charge(id) != nil && yield(s.charge(id)) {
 				id--
 			}
@@ -107,17 +99,17 @@ func (s *Sim) sorted(query url.Values, from position, since time.Time) iter.Seq[
 	}
 }
 
-func writeCursor(query url.Values, from position) string {
-	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %d &%s", from.updated, from.id, query.Encode()))
+func writeCursor(query url.Values, from remotesim.Position) string {
+	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %d &%s", from.Updated, from.ID, query.Encode()))
 }
 
-func readCursor(cursor string) (query url.Values, from position, ok bool) {
+func readCursor(cursor string) (query url.Values, from remotesim.Position, ok bool) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	if err != nil {
 		return nil, from, false
 	}
 	var filters string
-	if _, err := fmt.Sscan(string(text), &from.updated, &from.id, &filters); err != nil {
+	if _, err := fmt.Sscan(string(text), &from.Updated, &from.ID, &filters); err != nil {
 		return nil, from, false
 	}
 	query, err = url.ParseQuery(filters)

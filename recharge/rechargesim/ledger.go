@@ -1,5 +1,5 @@
-// Package rechargesim is a Recharge store behind real HTTP, with a ledger to
-// judge by. It shares no code with the client. Its methods are safe for
+// Package rechargesim is a Recharge store behind real HTTP, with a ledger for
+// tests to check. It shares no code with the client. Its methods are safe for
 // concurrent use, and those that change something panic on an unknown id.
 package rechargesim
 
@@ -95,6 +95,7 @@ type Swap struct {
 // Sim is the store. It is an http.Handler.
 type Sim struct {
 	remotesim.Faults
+	remotesim.Registry
 	now    func() time.Time
 	routes *http.ServeMux
 
@@ -102,11 +103,9 @@ type Sim struct {
 	products      map[int64]Product
 	subscriptions []*Subscription // by id
 	charges       []*Charge       // by id
-	byUpdate      []*Charge       // by position
+	byUpdate      remotesim.Index[*Charge]
 	byOrder       map[int64][]*Charge
 	swaps         []Swap
-	webhooks      []Webhook
-	lastWebhookID int64
 	scopes        []string
 	listingLag    time.Duration
 	bucket        bucket
@@ -124,7 +123,7 @@ func New(now func() time.Time) *Sim {
 	return s
 }
 
-func (s *Sim) stamp() time.Time { return s.now().UTC().Truncate(time.Second) }
+func (s *Sim) timestamp() time.Time { return s.now().UTC().Truncate(time.Second) }
 
 // AddProducts makes variants known. A swap to any other is refused.
 func (s *Sim) AddProducts(products ...Product) {
@@ -149,18 +148,18 @@ func (s *Sim) Subscribe(subscription Subscription) Subscription {
 	subscription.ID = firstSubscriptionID + int64(len(s.subscriptions))
 	subscription.Quantity = cmp.Or(subscription.Quantity, 1)
 	subscription.Status = cmp.Or(subscription.Status, "active")
-	subscription.UpdatedAt = s.stamp()
-	subscription.NextChargeAt = cmp.Or(subscription.NextChargeAt, s.stamp().Add(billingInterval))
+	subscription.UpdatedAt = s.timestamp()
+	subscription.NextChargeAt = cmp.Or(subscription.NextChargeAt, s.timestamp().Add(billingInterval))
 	s.subscriptions = append(s.subscriptions, &subscription)
 	return subscription
 }
 
-// UpdateSubscription changes a subscription as the merchant or the subscriber might. It is no Swap.
+// UpdateSubscription changes a subscription as the merchant or the subscriber might. It is not recorded as a Swap.
 func (s *Sim) UpdateSubscription(id int64, edit func(*Subscription)) Subscription {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	subscription := must(s.subscription(id), id)
-	subscription.UpdatedAt = s.stamp()
+	subscription.UpdatedAt = s.timestamp()
 	edit(subscription)
 	return *subscription
 }
@@ -172,7 +171,7 @@ func (s *Sim) Draft(subscriptionID int64) Charge {
 	subscription := must(s.subscription(subscriptionID), subscriptionID)
 	charge := subscription.nextCharge()
 	charge.ID, charge.Status = subscription.queuedCharge, "success"
-	charge.ScheduledAt, charge.ProcessedAt, charge.UpdatedAt = s.stamp(), s.stamp(), s.stamp()
+	charge.ScheduledAt, charge.ProcessedAt, charge.UpdatedAt = s.timestamp(), s.timestamp(), s.timestamp()
 	charge.HiddenUntil = s.now().Add(s.listingLag)
 	subscription.queuedCharge = 0
 	return charge
@@ -184,9 +183,9 @@ func (s *Sim) Pay(subscriptionID int64, draft Charge) (paid, queued Charge) {
 	defer s.mu.Unlock()
 	subscription := must(s.subscription(subscriptionID), subscriptionID)
 	paid = s.save(draft)
-	subscription.NextChargeAt, subscription.UpdatedAt = s.stamp().Add(billingInterval), s.stamp()
+	subscription.NextChargeAt, subscription.UpdatedAt = s.timestamp().Add(billingInterval), s.timestamp()
 	queued = subscription.nextCharge()
-	queued.UpdatedAt = s.stamp()
+	queued.UpdatedAt = s.timestamp()
 	queued = s.save(queued)
 	subscription.queuedCharge = queued.ID
 	return paid, queued
@@ -206,7 +205,7 @@ func (s *Sim) UpdateCharge(id int64, edit func(*Charge)) Charge {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	charge := must(s.charge(id), id).clone()
-	charge.UpdatedAt = s.stamp()
+	charge.UpdatedAt = s.timestamp()
 	edit(&charge)
 	return s.save(charge)
 }
@@ -218,14 +217,13 @@ func (s *Sim) save(charge Charge) Charge {
 		stored, charge.ID = new(Charge), firstChargeID+int64(len(s.charges))
 		s.charges = append(s.charges, stored)
 	} else {
-		at := s.seek(stored.position())
-		s.byUpdate = slices.Delete(s.byUpdate, at, at+1)
+		s.byUpdate.Remove(stored)
 	}
 	if charge.OrderID != stored.OrderID {
 		s.byOrder[charge.OrderID] = append(s.byOrder[charge.OrderID], stored)
 	}
 	*stored = charge.clone()
-	s.byUpdate = slices.Insert(s.byUpdate, s.seek(stored.position()), stored)
+	s.byUpdate.Insert(stored)
 	return charge
 }
 
@@ -248,16 +246,6 @@ func (s *Sim) Subscriptions() []Subscription {
 		all[i] = *subscription
 	}
 	return all
-}
-
-// Charge looks one up.
-func (s *Sim) Charge(id int64) (Charge, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if charge := s.charge(id); charge != nil {
-		return charge.clone(), true
-	}
-	return Charge{}, false
 }
 
 // Charges returns them all by id, queued and hidden ones too.

@@ -62,7 +62,7 @@ func (s *Sim) swap(r *http.Request) (int, any) {
 	if subscription.SKUOverride {
 		product.SKU = subscription.SKU
 	}
-	subscription.Product, subscription.UpdatedAt = product, s.stamp()
+	subscription.Product, subscription.UpdatedAt = product, s.timestamp()
 	if queued := s.charge(subscription.queuedCharge); queued != nil {
 		queued.Lines = subscription.nextCharge().Lines
 	}

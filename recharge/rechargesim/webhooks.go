@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"onekit/internal/remote/remotesim"
 )
 
 // Header returns the headers of a webhook, signed in both schemes. An empty topic is left out.
@@ -30,29 +32,10 @@ func Header(topic string, body []byte, at time.Time) http.Header {
 }
 
 // Webhook is a registration.
-type Webhook struct {
-	ID      int64  `json:"id"`
-	Topic   string `json:"topic"`
-	Address string `json:"address"`
-	Version string `json:"version"`
-}
-
-// Webhooks returns the registrations, oldest first.
-func (s *Sim) Webhooks() []Webhook {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.webhooks)
-}
-
-// DeleteWebhooks removes a topic's registrations, as Recharge does when deliveries keep failing.
-func (s *Sim) DeleteWebhooks(topic string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.webhooks = slices.DeleteFunc(s.webhooks, func(w Webhook) bool { return w.Topic == topic })
-}
+type Webhook = remotesim.Webhook
 
 func (s *Sim) listWebhooks(*http.Request) (int, any) {
-	return http.StatusOK, map[string][]Webhook{"webhooks": append([]Webhook{}, s.webhooks...)}
+	return http.StatusOK, map[string][]Webhook{"webhooks": s.Webhooks()}
 }
 
 func (s *Sim) createWebhook(r *http.Request) (int, any) {
@@ -66,11 +49,10 @@ func (s *Sim) createWebhook(r *http.Request) (int, any) {
 		return invalid("topic", "is not a topic")
 	case !strings.HasPrefix(webhook.Address, "https://"):
 		return invalid("address", "must be an https address")
-	case slices.ContainsFunc(s.webhooks, func(w Webhook) bool { return w.Topic == webhook.Topic && w.Address == webhook.Address }):
+	}
+	webhook, added := s.Register(webhook)
+	if !added {
 		return invalid("duplicate", "this address already has this topic")
 	}
-	s.lastWebhookID++
-	webhook.ID = s.lastWebhookID
-	s.webhooks = append(s.webhooks, webhook)
 	return http.StatusCreated, map[string]Webhook{"webhook": webhook}
 }

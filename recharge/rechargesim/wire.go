@@ -2,9 +2,10 @@ package rechargesim
 
 import (
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"time"
+
+	"onekit/internal/remote/remotesim"
 )
 
 const (
@@ -40,8 +41,6 @@ func format(at time.Time, layout string) nullable {
 	}
 	return nullable(at.UTC().Format(layout))
 }
-
-func dollars(cents int) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
 
 type wireExternalID struct {
 	ID nullable `json:"ecommerce"`
@@ -131,14 +130,14 @@ func (c *Charge) wire() wireCharge {
 	}
 	total := 0
 	for i, line := range c.Lines {
-		item := wireLine{line.SubscriptionID, "subscription", external(line.Variant), line.Quantity, nullable(line.SKU), line.Title, dollars(line.Cents)}
+		item := wireLine{line.SubscriptionID, "subscription", external(line.Variant), line.Quantity, nullable(line.SKU), line.Title, remotesim.Dollars(line.Cents)}
 		if line.SubscriptionID == 0 {
 			item.ItemID, item.ItemType = c.ID*10+int64(i), "onetime"
 		}
 		wire.Lines = append(wire.Lines, item)
 		total += line.Cents * line.Quantity
 	}
-	wire.TotalPrice = dollars(total)
+	wire.TotalPrice = remotesim.Dollars(total)
 	return wire
 }
 
@@ -166,7 +165,7 @@ func (s *Subscription) wire() wireSubscription {
 		CustomerID:  s.Customer.ownID(customerIDs),
 		Variant:     external(s.Variant),
 		Prepaid:     s.Prepaid,
-		Price:       dollars(s.Cents),
+		Price:       remotesim.Dollars(s.Cents),
 		Title:       s.Title,
 		Quantity:    s.Quantity,
 		SKU:         nullable(s.SKU),

@@ -39,7 +39,7 @@ func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "POST /admin/api/" + apiVersion + "/graphql.json":
 		root, err := readRequest(r.Body)
 		if err != nil {
-			remotesim.JSON(w, http.StatusOK, reply{Errors: []fault{{Message: err.Error()}}})
+			remotesim.JSON(w, http.StatusOK, reply{Errors: []apiError{{Message: err.Error()}}})
 			return
 		}
 		s.Wrap(root.name, func(w http.ResponseWriter, r *http.Request) {
@@ -95,7 +95,7 @@ func (s *Sim) SetScopes(scopes ...string) {
 
 type reply struct {
 	Data       json.RawMessage `json:"data,omitempty"`
-	Errors     []fault         `json:"errors,omitempty"`
+	Errors     []apiError      `json:"errors,omitempty"`
 	Extensions struct {
 		Cost struct {
 			Requested int            `json:"requestedQueryCost"`
@@ -113,19 +113,17 @@ func (s *Sim) answer(token string, root field) (int, any) {
 	var answer reply
 	cost := &answer.Extensions.Cost
 	if cost.Requested = root.cost(); cost.Requested > maxCost {
-		answer.Errors = []fault{faultOf("MAX_COST_EXCEEDED", fmt.Sprintf("The query costs %d, over the limit of %d", cost.Requested, maxCost))}
+		answer.Errors = []apiError{newError("MAX_COST_EXCEEDED", fmt.Sprintf("The query costs %d, over the limit of %d", cost.Requested, maxCost))}
 		return http.StatusOK, answer
 	}
-	if cost.Status = s.throttle.status(s.now(), cost.Requested); cost.Status.Available < float64(cost.Requested) {
-		s.throttle.count++
-		answer.Errors = []fault{faultOf("THROTTLED", "Throttled")}
+	if cost.Status = s.throttle.next(cost.Requested); cost.Status.Available < float64(cost.Requested) {
+		answer.Errors = []apiError{newError("THROTTLED", "Throttled")}
 		return http.StatusOK, answer
 	}
 	var run execution
 	run.write(object(s.resolveRoot), []field{root})
-	s.throttle.spent += float64(min(run.objects, cost.Requested))
-	answer.Errors = run.faults
-	if !slices.ContainsFunc(run.faults, func(f fault) bool { return f.Extensions.Code == "undefinedField" }) {
+	answer.Errors = run.errors
+	if !slices.ContainsFunc(run.errors, func(f apiError) bool { return f.Extensions.Code == "undefinedField" }) {
 		answer.Data = run.data
 	}
 	return http.StatusOK, answer
@@ -134,15 +132,15 @@ func (s *Sim) answer(token string, root field) (int, any) {
 func (s *Sim) resolveRoot(f field) any {
 	switch f.name {
 	case OpOrders:
-		return s.within("read_orders", f, s.listOrders)
+		return s.withScope("read_orders", f, s.listOrders)
 	case OpOrder:
-		return s.within("read_orders", f, s.findOrder)
+		return s.withScope("read_orders", f, s.findOrder)
 	case OpFulfilmentOrder:
-		return s.within(fulfilScope, f, s.findFulfilmentOrder)
+		return s.withScope(fulfilScope, f, s.findFulfilmentOrder)
 	case OpFulfil:
-		return s.within(fulfilScope, f, s.fulfil)
+		return s.withScope(fulfilScope, f, s.fulfil)
 	case OpListWebhooks:
-		return pageOf(f, s.webhooks, Webhook.node)
+		return pageOf(f, s.Webhooks(), webhookNode)
 	case OpCreateWebhook:
 		return s.createWebhook(f)
 	case OpScopes:
@@ -156,8 +154,8 @@ func (s *Sim) resolveRoot(f field) any {
 	}
 }
 
-// within resolves f if the app has the scope, or the one that writes what it reads.
-func (s *Sim) within(scope string, f field, resolve object) any {
+// withScope resolves f if the app has the scope, or the one that writes what it reads.
+func (s *Sim) withScope(scope string, f field, resolve object) any {
 	if slices.Contains(s.scopes, scope) || slices.Contains(s.scopes, strings.Replace(scope, "read_", "write_", 1)) {
 		return resolve(f)
 	}

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+
+	"onekit/internal/remote/remotesim"
 )
 
 const shippingCents = 595
@@ -36,10 +38,10 @@ func (o Order) wire() wireOrder {
 		CreatedAt:          shopTime(o.CreatedAt),
 		Currency:           "USD",
 		CurrentShippingSet: shipping,
-		CurrentSubtotal:    dollars(current),
+		CurrentSubtotal:    remotesim.Dollars(current),
 		CurrentSubtotalSet: moneyOf(current),
 		CurrentDiscountSet: free,
-		CurrentTotal:       dollars(currentTotal),
+		CurrentTotal:       remotesim.Dollars(currentTotal),
 		CurrentTotalSet:    moneyOf(currentTotal),
 		CurrentTaxSet:      moneyOf(taxOn(current)),
 		Locale:             "en-US",
@@ -50,7 +52,7 @@ func (o Order) wire() wireOrder {
 		Gateways:           [1]string{"shopify_payments"},
 		ProcessedAt:        shopTime(o.ProcessedAt),
 		Source:             "subscription_contract",
-		Subtotal:           dollars(subtotal),
+		Subtotal:           remotesim.Dollars(subtotal),
 		SubtotalSet:        moneyOf(subtotal),
 		Tags:               "Subscription, Subscription Recurring Order",
 		TaxLines:           taxLines(subtotal),
@@ -58,7 +60,7 @@ func (o Order) wire() wireOrder {
 		Token:              token,
 		DiscountSet:        free,
 		LinesTotalSet:      moneyOf(subtotal),
-		Total:              dollars(total),
+		Total:              remotesim.Dollars(total),
 		TotalSet:           moneyOf(total),
 		ShippingSet:        shipping,
 		TaxSet:             moneyOf(taxOn(subtotal)),
@@ -67,7 +69,7 @@ func (o Order) wire() wireOrder {
 		Customer:           o.Customer.wire(o.Anonymous),
 		Lines:              lines,
 		ShippingAddress:    o.Address.wire(o.Anonymous),
-		ShippingLines:      [1]wireCarrier{{o.ID / 1024, "Standard", dollars(shippingCents), shipping, shipping}},
+		ShippingLines:      [1]wireCarrier{{o.ID / 1024, "Standard", remotesim.Dollars(shippingCents), shipping, shipping}},
 	}
 	if !o.CancelledAt.IsZero() {
 		wire.CancelReason = new("customer")
@@ -97,7 +99,7 @@ func (o Order) token(purpose string) string {
 func taxOn(cents int) int { return cents * 625 / 10_000 }
 
 func taxLines(cents int) [1]wireTax {
-	return [1]wireTax{{"State Sales Tax", 0.0625, dollars(taxOn(cents)), moneyOf(taxOn(cents))}}
+	return [1]wireTax{{"State Sales Tax", 0.0625, remotesim.Dollars(taxOn(cents)), moneyOf(taxOn(cents))}}
 }
 
 func (c Customer) wire(anonymous bool) *wireCustomer {
@@ -134,7 +136,7 @@ func (l Line) wire() wireLine {
 		Current:          l.current(),
 		Fulfillable:      l.remaining(),
 		Service:          "manual",
-		Price:            dollars(l.Cents),
+		Price:            remotesim.Dollars(l.Cents),
 		PriceSet:         moneyOf(l.Cents),
 		Quantity:         l.Quantity,
 		RequiresShipping: true,

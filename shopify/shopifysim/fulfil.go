@@ -30,10 +30,11 @@ func (s *Sim) Fulfilments() []Fulfilment {
 	return slices.Clone(s.fulfilments)
 }
 
-// Each order has one fulfilment order. That and its lines have the numbers of
-// the order and its lines, in gids of their own kinds.
+// Each order has one fulfilment order, which reuses the numeric ids of the order and its lines.
 
-func (s *Sim) unrouted(order *Order) bool { return !s.visible(order) || s.now().Before(order.RoutedAt) }
+func (s *Sim) lacksFulfilmentOrder(order *Order) bool {
+	return !s.visible(order) || s.now().Before(order.RoutedAt)
+}
 
 func (o *Order) fulfilmentStatus() string {
 	switch {
@@ -47,7 +48,7 @@ func (o *Order) fulfilmentStatus() string {
 }
 
 func (s *Sim) findFulfilmentOrder(f field) any {
-	if order := s.orders[idOf("FulfillmentOrder", argument[string](f, "id"))]; !s.unrouted(order) {
+	if order := s.orders[idOf("FulfillmentOrder", argument[string](f, "id"))]; !s.lacksFulfilmentOrder(order) {
 		return s.fulfilmentOrderNode(order)
 	}
 	return nil
@@ -91,7 +92,7 @@ func (s *Sim) fulfil(f field) any {
 		return refused("fulfillment", "Name exactly one fulfillment order.")
 	}
 	order := s.orders[idOf("FulfillmentOrder", input.Orders[0].ID)]
-	if s.unrouted(order) {
+	if s.lacksFulfilmentOrder(order) {
 		return refused("fulfillment", "The fulfillment order does not exist.")
 	}
 	if status := order.fulfilmentStatus(); status != "OPEN" && status != "IN_PROGRESS" {

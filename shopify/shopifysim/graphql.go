@@ -115,29 +115,29 @@ func (p *parser) arguments() map[string]json.RawMessage {
 	return arguments
 }
 
-// object resolves a field to a scalar, an object, a []object, nil or a fault.
+// object resolves a field to a scalar, an object, a []object, nil or an apiError.
 type object func(field) any
 
-// fault is an entry of a reply's errors.
-type fault struct {
+// apiError is an entry of a reply's errors.
+type apiError struct {
 	Message    string `json:"message"`
 	Extensions struct {
 		Code string `json:"code"`
 	} `json:"extensions"`
 }
 
-func faultOf(code, message string) fault {
-	f := fault{Message: message}
+func newError(code, message string) apiError {
+	f := apiError{Message: message}
 	f.Extensions.Code = code
 	return f
 }
 
-func denied(f field, needs string) fault {
-	return faultOf("ACCESS_DENIED", "Access denied for "+f.name+" field. Required access: "+needs+".")
+func denied(f field, needs string) apiError {
+	return newError("ACCESS_DENIED", "Access denied for "+f.name+" field. Required access: "+needs+".")
 }
 
 // unknown answers a field that is not simulated. Those that hold personal data are denied.
-func unknown(f field) fault {
+func unknown(f field) apiError {
 	personal := []string{
 		"email", "phone", "firstName", "lastName", "displayName", "defaultEmailAddress", "defaultPhoneNumber",
 		"shippingAddress", "billingAddress", "displayAddress", "defaultAddress", "addresses", "destination",
@@ -145,25 +145,23 @@ func unknown(f field) fault {
 	if slices.Contains(personal, f.name) {
 		return denied(f, "protected customer fields")
 	}
-	return faultOf("undefinedField", "Field '"+f.name+"' doesn't exist")
+	return newError("undefinedField", "Field '"+f.name+"' doesn't exist")
 }
 
-// execution writes the data of a reply. A field with a fault is null, and the rest goes on.
+// execution writes the data of a reply. A field with an error is null, and the rest goes on.
 type execution struct {
-	data    []byte
-	faults  []fault
-	objects int
+	data   []byte
+	errors []apiError
 }
 
 func (e *execution) write(value any, selection []field) {
 	switch value := value.(type) {
-	case fault:
-		e.faults = append(e.faults, value)
+	case apiError:
+		e.errors = append(e.errors, value)
 		e.data = append(e.data, "null"...)
 	case []object:
 		e.writeEach('[', ']', len(value), func(i int) { e.write(value[i], selection) })
 	case object:
-		e.objects++
 		e.writeEach('{', '}', len(selection), func(i int) {
 			e.data = append(append(e.data, encode(selection[i].name)...), ':')
 			e.write(value(selection[i]), selection[i].selection)
@@ -207,7 +205,7 @@ func record(properties ...property) object {
 func connection[T any](f field, items []T, node func(T) object, cursorOf func(int) string) any {
 	first := argument[int](f, "first")
 	if first < 1 || first > 250 {
-		return faultOf("BAD_REQUEST", "first must be between 1 and 250")
+		return newError("BAD_REQUEST", "first must be between 1 and 250")
 	}
 	nodes := make([]object, min(first, len(items)))
 	for i := range nodes {

@@ -1,4 +1,4 @@
-// Package shopifysim is a Shopify store with a ledger to judge by: the bodies
+// Package shopifysim is a Shopify store with a ledger for tests: the bodies
 // and signatures of its webhooks and of Joy's, and its Admin API behind real
 // HTTP. It shares no code with the client. Its methods are safe for concurrent
 // use, and those that change an order panic if there is none.
@@ -97,20 +97,19 @@ type Refund struct {
 // Sim is the store. It is an http.Handler.
 type Sim struct {
 	remotesim.Faults
+	remotesim.Registry
 	now func() time.Time
 
 	mu           sync.Mutex
 	orders       map[int64]*Order
-	byUpdate     []*Order // by position
+	byUpdate     remotesim.Index[*Order]
 	lines        int64
 	refunds      int64
 	deliveries   int64
 	routingDelay time.Duration
 	fulfilments  []Fulfilment
-	webhooks     []Webhook
-	lastWebhook  int64
 	scopes       []string
-	tokens       map[string]time.Time // when each ends
+	tokens       map[string]time.Time // when each expires
 	granted      int
 	throttle     throttle
 }
@@ -125,7 +124,7 @@ func New(now func() time.Time) *Sim {
 	}
 }
 
-func (s *Sim) stamp() time.Time { return s.now().UTC().Truncate(time.Second) }
+func (s *Sim) timestamp() time.Time { return s.now().UTC().Truncate(time.Second) }
 
 // SetRoutingDelay makes the fulfilment orders of later orders appear that long after them.
 func (s *Sim) SetRoutingDelay(delay time.Duration) {
@@ -149,7 +148,7 @@ func (s *Sim) Place(order Order) Order {
 	}
 	order.Name = cmp.Or(order.Name, fmt.Sprintf("#%d", 1001+len(s.orders)))
 	order.FinancialStatus = cmp.Or(order.FinancialStatus, "paid")
-	order.CreatedAt = cmp.Or(order.CreatedAt, order.ProcessedAt, s.stamp())
+	order.CreatedAt = cmp.Or(order.CreatedAt, order.ProcessedAt, s.timestamp())
 	order.ProcessedAt = cmp.Or(order.ProcessedAt, order.CreatedAt)
 	order.UpdatedAt = cmp.Or(order.UpdatedAt, order.ProcessedAt)
 	order.RoutedAt = cmp.Or(order.RoutedAt, order.CreatedAt.Add(s.routingDelay))
@@ -159,7 +158,7 @@ func (s *Sim) Place(order Order) Order {
 		s.lines++
 	}
 	s.orders[order.ID] = &order
-	s.byUpdate = slices.Insert(s.byUpdate, s.seek(order.position()), &order)
+	s.byUpdate.Insert(&order)
 	return order.clone()
 }
 
@@ -175,11 +174,10 @@ func (s *Sim) update(id int64, edit func(*Order)) Order {
 	if order == nil {
 		panic(fmt.Sprintf("shopifysim: there is no order %d", id))
 	}
-	at := s.seek(order.position())
-	s.byUpdate = slices.Delete(s.byUpdate, at, at+1)
-	order.UpdatedAt = s.stamp()
+	s.byUpdate.Remove(order)
+	order.UpdatedAt = s.timestamp()
 	edit(order)
-	s.byUpdate = slices.Insert(s.byUpdate, s.seek(order.position()), order)
+	s.byUpdate.Insert(order)
 	return order.clone()
 }
 
@@ -220,26 +218,7 @@ func (s *Sim) Order(id int64) (Order, bool) {
 	return Order{}, false
 }
 
-// Orders returns them all, least recently updated first.
-func (s *Sim) Orders() []Order {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	all := make([]Order, len(s.byUpdate))
-	for i, order := range s.byUpdate {
-		all[i] = order.clone()
-	}
-	return all
-}
-
-// position is an order's place in the order of updates.
-type position struct{ updated, id int64 }
-
-func (o *Order) position() position { return position{o.UpdatedAt.Unix(), o.ID} }
-
-// seek returns the index in byUpdate of the first order at or after a position.
-func (s *Sim) seek(from position) int {
-	at, _ := slices.BinarySearchFunc(s.byUpdate, from, func(o *Order, p position) int {
-		return cmp.Or(cmp.Compare(o.UpdatedAt.Unix(), p.updated), cmp.Compare(o.ID, p.id))
-	})
-	return at
+// Position is the order's place in a listing by time of update.
+func (o *Order) Position() remotesim.Position {
+	return remotesim.Position{Updated: o.UpdatedAt.Unix(), ID: o.ID}
 }

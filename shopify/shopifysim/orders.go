@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"onekit/internal/remote/remotesim"
 )
 
 // visibleFor is how far back an app may read orders.
@@ -19,17 +21,17 @@ func (s *Sim) visible(order *Order) bool {
 func (s *Sim) listOrders(f field) any {
 	since, err := time.Parse("updated_at:>='"+time.RFC3339+"'", argument[string](f, "query"))
 	if err != nil || argument[string](f, "sortKey") != "UPDATED_AT" {
-		return faultOf("BAD_REQUEST", "only sortKey UPDATED_AT with updated_at:>='…' is simulated")
+		return newError("BAD_REQUEST", "only sortKey UPDATED_AT with updated_at:>='…' is simulated")
 	}
-	from := position{updated: max(since.Unix(), s.now().Add(-visibleFor).Unix())}
+	from := remotesim.Position{Updated: max(since.Unix(), s.now().Add(-visibleFor).Unix())}
 	if after := argument[string](f, "after"); after != "" {
-		if _, err := fmt.Sscanf(after, "%d:%d", &from.updated, &from.id); err != nil {
-			return faultOf("BAD_REQUEST", "the cursor is not valid")
+		if _, err := fmt.Sscanf(after, "%d:%d", &from.Updated, &from.ID); err != nil {
+			return newError("BAD_REQUEST", "the cursor is not valid")
 		}
 	}
 	var found []*Order
 	first := argument[int](f, "first")
-	for _, order := range s.byUpdate[s.seek(from):] {
+	for _, order := range s.byUpdate[s.byUpdate.Seek(from):] {
 		if len(found) > first {
 			break
 		}
@@ -80,7 +82,7 @@ func (s *Sim) orderNode(order *Order) object {
 	return func(f field) any {
 		switch f.name {
 		case "customer":
-			return s.within("read_customers", f, reference("Customer", order.Customer.ID))
+			return s.withScope("read_customers", f, reference("Customer", order.Customer.ID))
 		case "lineItems":
 			return pageOf(f, order.Lines, s.lineNode)
 		case "fulfillments":
@@ -90,8 +92,8 @@ func (s *Sim) orderNode(order *Order) object {
 			}
 			return fulfilments
 		case "fulfillmentOrders":
-			return s.within(fulfilScope, f, func(f field) any {
-				return pageOf(f, slices.DeleteFunc([]*Order{order}, s.unrouted), s.fulfilmentOrderNode)
+			return s.withScope(fulfilScope, f, func(f field) any {
+				return pageOf(f, slices.DeleteFunc([]*Order{order}, s.lacksFulfilmentOrder), s.fulfilmentOrderNode)
 			})
 		default:
 			return scalars(f)
@@ -108,7 +110,7 @@ func (s *Sim) lineNode(line Line) object {
 	)
 	return func(f field) any {
 		if f.name == "variant" {
-			return s.within("read_products", f, reference("ProductVariant", line.Variant))
+			return s.withScope("read_products", f, reference("ProductVariant", line.Variant))
 		}
 		return scalars(f)
 	}

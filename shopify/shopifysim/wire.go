@@ -3,6 +3,8 @@ package shopifysim
 import (
 	"strconv"
 	"time"
+
+	"onekit/internal/remote/remotesim"
 )
 
 // orNull is nil, and so null, for a zero value.
@@ -26,8 +28,6 @@ func shopTime(at time.Time) *string {
 	return new(at.In(time.FixedZone("", -5*60*60)).Format(time.RFC3339))
 }
 
-func dollars(cents int) string { return strconv.FormatFloat(float64(cents)/100, 'f', 2, 64) }
-
 type emptyList [0]int
 
 type money struct {
@@ -41,7 +41,7 @@ type moneySet struct {
 }
 
 func moneyOf(cents int) moneySet {
-	amount := money{dollars(cents), "USD"}
+	amount := money{remotesim.Dollars(cents), "USD"}
 	return moneySet{amount, amount}
 }
 

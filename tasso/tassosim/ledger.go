@@ -99,7 +99,7 @@ func (s *Sim) SetStatus(orderID, raw string) {
 		o.TrackingNumber = "9400100000000000" + o.ID[len("order-"):]
 	}
 	o.Status, o.ChangedAt = raw, s.now()
-	s.touch(o)
+	s.logChange(o)
 }
 
 // SetTrackingNumber changes an order's number and not its status. The empty one takes it away.
@@ -107,7 +107,7 @@ func (s *Sim) SetTrackingNumber(orderID, number string) {
 	s.set(func() {
 		o := mustFind(s.orderByID, orderID)
 		o.TrackingNumber = number
-		s.touch(o)
+		s.logChange(o)
 	})
 }
 
@@ -127,15 +127,15 @@ func (s *Sim) addOrder(entry Order) *order {
 	}
 	s.orders = append(s.orders, o)
 	s.orderByID[o.ID] = o
-	s.touch(o)
+	s.logChange(o)
 	if old := s.orderByID[o.Replaces]; old != nil {
 		old.ReplacedBy = o.ID
-		s.touch(old)
+		s.logChange(old)
 	}
 	return o
 }
 
-func (s *Sim) touch(o *order) {
+func (s *Sim) logChange(o *order) {
 	at := s.now()
 	if n := len(s.changes); n > 0 && at.Before(s.changes[n-1].at) {
 		at = s.changes[n-1].at // the log stays sorted if the clock steps back

@@ -12,7 +12,7 @@ func (s *Sim) placeOrder(r *http.Request) reply {
 	if err := decode(r, &body); err != nil {
 		return invalid(err.Error())
 	}
-	if why := s.orderFault(body); why != "" {
+	if why := s.validateOrder(body); why != "" {
 		return invalid(why)
 	}
 	return created(s.addOrder(Order{
@@ -21,7 +21,7 @@ func (s *Sim) placeOrder(r *http.Request) reply {
 	}).wire())
 }
 
-func (s *Sim) orderFault(o wireNewOrder) string {
+func (s *Sim) validateOrder(o wireNewOrder) string {
 	npi := o.Provider.NPI
 	switch {
 	case s.patientByID[o.PatientID] == nil:
@@ -49,8 +49,8 @@ func (s *Sim) getOrder(r *http.Request) reply {
 	return ok(o.wire())
 }
 
-// listOrders goes by the time of a change, not by when the listing learnt of
-// it, so an order that is listed late turns up behind a caller's watermark.
+// listOrders filters by the time of a change, not by when it became listed, so
+// an order that is listed late can be older than a caller's watermark.
 func (s *Sim) listOrders(r *http.Request) reply {
 	if s.listRefusal != 0 {
 		return reply{status: s.listRefusal, Message: "orders can't be listed"}

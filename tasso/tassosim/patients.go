@@ -56,7 +56,7 @@ func (s *Sim) createPatient(r *http.Request) reply {
 	if err := decode(r, &body); err != nil {
 		return invalid(err.Error())
 	}
-	if why := cmp.Or(s.patientFault(body), s.addressFault(body.Address)); why != "" {
+	if why := cmp.Or(s.validatePatient(body), s.validateAddress(body.Address)); why != "" {
 		return invalid(why)
 	}
 	if s.uniqueSubjects && s.subjects[body.SubjectID] {
@@ -88,7 +88,7 @@ func (s *Sim) patchPatient(r *http.Request) reply {
 	if err := decode(r, &body); err != nil {
 		return invalid(err.Error())
 	}
-	if why := s.addressFault(body.Address); why != "" {
+	if why := s.validateAddress(body.Address); why != "" {
 		return invalid(why)
 	}
 	patient.Address = body.Address.address()
@@ -106,7 +106,7 @@ var (
 	zipPattern     = regexp.MustCompile(`^\d{5}$`)
 )
 
-func (s *Sim) patientFault(p wirePatient) string {
+func (s *Sim) validatePatient(p wirePatient) string {
 	_, dateErr := time.Parse(time.DateOnly, p.Born)
 	switch {
 	case p.ProjectID != ProjectID:
@@ -130,7 +130,7 @@ func (s *Sim) patientFault(p wirePatient) string {
 	return ""
 }
 
-func (s *Sim) addressFault(a wireAddress) string {
+func (s *Sim) validateAddress(a wireAddress) string {
 	switch {
 	case a.Line1 == "" || a.City == "":
 		return "address1 and city are required"

@@ -11,7 +11,7 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-// The client's tests cover the rest. These are what a correct client never meets.
+// The client's tests cover the rest. These cover cases that a correct client never reaches.
 
 const listing = "/orders?projectId=" + tassosim.ProjectID
 

@@ -1,4 +1,5 @@
-// Package remotesim counts the calls to a simulated vendor and makes them fail.
+// Package remotesim is what the vendor simulators share: counting calls, making
+// them fail, and the parts of a ledger that more than one of them keeps.
 package remotesim
 
 import (
@@ -31,7 +32,7 @@ type Fault struct {
 	// Reset breaks the connection in place of a reply.
 	Reset bool
 	// Hang holds the call until the channel closes, and then the rest of the
-	// Fault applies; with no rest, the call ends well. If the client leaves
+	// Fault applies; if that is zero, the call succeeds. If the client leaves
 	// first, nothing more happens.
 	Hang <-chan struct{}
 	// Reached, if set, runs at the point of the fault, before any Hang.
@@ -179,7 +180,7 @@ func reset(w http.ResponseWriter) {
 	_ = conn.Close()
 }
 
-// JSON writes body as the reply. A client that has left is no concern of a simulator.
+// JSON writes body as the reply. It ignores the error from a client that has disconnected.
 func JSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)

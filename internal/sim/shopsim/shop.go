@@ -1,9 +1,9 @@
-// Package shopsim is the world outside onekit: a shop that trades through the
-// Shopify, Recharge and Tasso simulators. Each act of trade updates them and
+// Package shopsim is a simulated shop that sells through the Shopify, Recharge
+// and Tasso simulators. Each action, such as a checkout, updates them and
 // returns the webhooks that it would cause, for the caller to deliver, drop,
-// repeat or reorder. The same acts on the same clock give the same ids and bytes.
+// repeat or reorder. The same actions on the same clock give the same ids and bytes.
 //
-// A Shop is safe for concurrent use. An act that could not happen, such as
+// A Shop is safe for concurrent use. An action that could not happen, such as
 // renewing a cancelled subscription, is the caller's bug and panics.
 package shopsim
 
@@ -105,7 +105,7 @@ type Sale struct {
 	Refunded    bool // in full
 	KitRefunded bool // the kit's line, alone or with the rest
 
-	// Webhooks are those of the act that returned this Sale, Shopify's first. The ledger keeps none.
+	// Webhooks are those of the action that returned this Sale, Shopify's first. The ledger keeps none.
 	Webhooks []Webhook
 }
 

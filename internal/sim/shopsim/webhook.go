@@ -48,7 +48,7 @@ func (w Webhook) PostWith(ctx context.Context, client *http.Client, baseURL stri
 		return 0, err
 	}
 	defer response.Body.Close()
-	_, _ = io.Copy(io.Discard, response.Body) // a sender heeds only the status; this frees the connection
+	_, _ = io.Copy(io.Discard, response.Body) // so that the connection can be reused
 	return response.StatusCode, nil
 }
 

@@ -29,63 +29,63 @@ type event struct {
 // app is the shop's own app, which receives onekit's events.
 type app struct {
 	*httptest.Server
-	w *world
+	h *harness
 
 	mu   sync.Mutex
 	idOf map[event]string
-	// acked has the webhook-ids whose 200 the service must remember, and when it got each.
-	acked  map[string]time.Time
-	last   string // the id that was answered 200 in the present pass
-	upsets int    // before that answer
+	// acked has the webhook-ids that were answered 200, and when. The service must not send them again.
+	acked       map[string]time.Time
+	lastAcked   string // the id that was answered 200 in the present pass
+	disruptions int    // the count at the time of that answer
 }
 
-func (w *world) newApp() *app {
-	a := &app{w: w, idOf: map[event]string{}, acked: map[string]time.Time{}}
+func (h *harness) newApp() *app {
+	a := &app{h: h, idOf: map[event]string{}, acked: map[string]time.Time{}}
 	a.Server = httptest.NewServer(a)
 	return a
 }
 
 func (a *app) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	fault := a.w.faults.at(point{atApp, "event"})
+	fault := a.h.faults.at(point{atApp, "event"})
 	if !fault.fails || fault.after {
-		a.take(r, !fault.fails)
+		a.receive(r, !fault.fails)
 	}
 	if fault.fails {
 		remotesim.JSON(rw, cmp.Or(fault.status, http.StatusGatewayTimeout), nil)
 	}
 }
 
-func (a *app) take(r *http.Request, answered bool) {
+func (a *app) receive(r *http.Request, answered bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var e event
 	if err := json.NewDecoder(r.Body).Decode(&e); err != nil {
-		a.w.t.Errorf("an event is unreadable: %v", err)
+		a.h.t.Errorf("an event is unreadable: %v", err)
 	}
 	id := r.Header.Get("Webhook-Id")
 	if first := cmp.Or(a.idOf[e], id); first != id {
-		a.w.t.Errorf("promise 5: %+v came as %s and as %s", e, first, id)
+		a.h.t.Errorf("promise 5: %+v came as %s and as %s", e, first, id)
 	}
 	if _, again := a.acked[id]; again {
-		a.w.t.Errorf("promise 5: %+v came again after it was answered 200, with no failure between", e)
+		a.h.t.Errorf("promise 5: %+v came again after it was answered 200, with no failure between", e)
 	}
 	if a.idOf[e] = id; answered {
-		a.acked[id], a.last = a.w.clock.Now(), id
-		_, a.upsets = a.w.faults.state()
+		a.acked[id], a.lastAcked = a.h.clock.Now(), id
+		_, a.disruptions = a.h.faults.state()
 	}
 }
 
-// recorded ends a pass. If the disk failed after an answer, that event may come again under its id.
-func (a *app) recorded() {
+// endPass ends a pass of the workers. If the disk failed after an answer, that event may come again under its id.
+func (a *app) endPass() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if _, upsets := a.w.faults.state(); upsets != a.upsets {
-		delete(a.acked, a.last)
+	if _, disruptions := a.h.faults.state(); disruptions != a.disruptions {
+		delete(a.acked, a.lastAcked)
 	}
-	a.last = ""
+	a.lastAcked = ""
 }
 
-// forgetAcks lets the events since a time come again, because the file that knew of them is gone.
+// forgetAcks lets the events since a time come again, because a restore has lost the record of their delivery.
 func (a *app) forgetAcks(since time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

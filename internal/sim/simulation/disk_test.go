@@ -10,8 +10,8 @@ import (
 
 var errDisk = errors.New("simulated disk failure")
 
-// disk is SQLite's connector, with a say in whether each prepared statement
-// fails. The service prepares all of its statements, COMMIT too.
+// disk wraps SQLite's connector so that any prepared statement can be made to
+// fail. The service prepares all of its statements, COMMIT too.
 type disk struct {
 	driver.Connector
 	faults *faults

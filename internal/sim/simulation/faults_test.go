@@ -10,24 +10,24 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-// place is what the service is talking to.
-type place string
+// target is what the service is talking to.
+type target string
 
 const (
-	read       place = "read"
-	write      place = "write"
-	atTasso    place = "tasso"
-	atRecharge place = "recharge"
-	atShopify  place = "shopify"
-	atApp      place = "app" // the receiver of events
+	read       target = "read"
+	write      target = "write"
+	atTasso    target = "tasso"
+	atRecharge target = "recharge"
+	atShopify  target = "shopify"
+	atApp      target = "app" // the receiver of events
 )
 
-func (p place) onDisk() bool { return p == read || p == write }
+func (p target) onDisk() bool { return p == read || p == write }
 
 // point is one statement or one call.
 type point struct {
-	place place
-	what  string
+	target target
+	what   string
 }
 
 // fault is how a point goes wrong. The zero fault is none.
@@ -38,16 +38,16 @@ type fault struct {
 
 	status  int    // of a call; 0 breaks the connection
 	body    string // of a call
-	overlap func() // runs while a call is on the wire
+	overlap func() // runs while the call waits for its reply
 }
 
-// faults decides the fate of every point. The service reaches them one at a
+// faults decides which points fail. The service reaches them one at a
 // time, though from several goroutines, so a seed gives the same answers.
 type faults struct {
-	mu      sync.Mutex
-	choose  func(point) fault // nil while all goes well
-	crashed bool
-	upsets  int // failures of the disk, and crashes
+	mu          sync.Mutex
+	choose      func(point) fault // nil while no faults are injected
+	crashed     bool
+	disruptions int // failures of the disk, and crashes
 }
 
 func (f *faults) set(choose func(point) fault) (was func(point) fault) {
@@ -67,23 +67,23 @@ func (f *faults) at(p point) fault {
 		return fault{}
 	}
 	chosen := f.choose(p)
-	if f.crashed = chosen.crash; chosen.crash || chosen.fails && p.place.onDisk() {
-		f.upsets++
+	if f.crashed = chosen.crash; chosen.crash || chosen.fails && p.target.onDisk() {
+		f.disruptions++
 	}
 	return chosen
 }
 
-func (f *faults) state() (crashed bool, upsets int) {
+func (f *faults) state() (crashed bool, disruptions int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.crashed, f.upsets
+	return f.crashed, f.disruptions
 }
 
-// intercept puts a simulator's calls under the world's faults.
-func (w *world) intercept(vendor place) func(remotesim.Call) remotesim.Fault {
+// intercept puts a simulator's calls under the harness's faults.
+func (h *harness) intercept(vendor target) func(remotesim.Call) remotesim.Fault {
 	return func(call remotesim.Call) remotesim.Fault {
-		w.clock.Advance(40 * time.Millisecond)
-		chosen := w.faults.at(point{vendor, call.Op})
+		h.clock.Advance(40 * time.Millisecond)
+		chosen := h.faults.at(point{vendor, call.Op})
 		out := remotesim.Fault{After: chosen.after, Reached: chosen.overlap, Status: chosen.status, Body: chosen.body}
 		if chosen.fails && chosen.status == 0 {
 			// net/http repeats a GET whose reused connection breaks, and which

@@ -39,7 +39,7 @@ func lineOf(product rechargesim.Product, quantity int) shopifysim.Line {
 	return shopifysim.Line{Variant: product.Variant, SKU: product.SKU, Title: product.Title, Cents: product.Cents, Quantity: quantity}
 }
 
-// Subscribe returns the id of a subscription that has had no charge, like one from before onekit's time.
+// Subscribe returns the id of a subscription that has had no charge, like one from before the cut-over.
 func (s *Shop) Subscribe(customer Customer, panel string, options ...Option) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -189,7 +189,7 @@ func (s *Shop) CancelSubscription(id int64) Webhook {
 	return s.setStatus(id, "cancelled", "subscription/cancelled")
 }
 
-// ActivateSubscription takes a cancelled subscription up again, and returns subscription/activated.
+// ActivateSubscription reactivates a cancelled subscription, and returns subscription/activated.
 func (s *Shop) ActivateSubscription(id int64) Webhook {
 	return s.setStatus(id, "active", "subscription/activated")
 }
