@@ -197,7 +197,7 @@ func TestANearMissIsNotRedirected(t *testing.T) {
 	r := rigtest.New(t, func(c *server.Config) { c.AdminListen = "localhost:0" })
 	listeners, err := r.Server.Listen()
 	r.Must(err)
-	runOn(t.Context(), r, listeners)
+	r.RunInBackground(t.Context(), listeners)
 	webhook := r.RedactShop()
 	for _, webhook.Path = range []string{"/webhooks/shopify/", "/Webhooks/Shopify", "//webhooks/shopify"} {
 		if status, err := webhook.Post(t.Context(), "http://"+listeners.Public.Addr().String()); status != http.StatusNotFound {

@@ -1,9 +1,7 @@
 package server_test
 
 import (
-	"net/http"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -12,34 +10,18 @@ import (
 	"onekit/server"
 )
 
-// postAtOnce delivers the webhooks together while the workers run.
-func postAtOnce(r *rigtest.Rig, webhooks []shopsim.Webhook) {
-	r.T.Helper()
-	var senders sync.WaitGroup
-	for _, webhook := range webhooks {
-		senders.Go(func() {
-			if status, err := webhook.Post(r.T.Context(), r.URL); status != http.StatusOK {
-				r.T.Errorf("%s was answered %d, %v", webhook.Topic(), status, err)
-			}
-		})
-	}
-	r.Drain()
-	senders.Wait()
-	r.Drain()
-}
-
 func TestFiftyAtOnceShipOneKitAndAdvanceOnce(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)
 	customer := r.NewSubscriber()
 	sale := r.Checkout(customer, shopsim.Performance)
-	var storm []shopsim.Webhook
+	var copies []shopsim.Webhook
 	for i := range 50 {
 		// Trailing spaces make half of the bodies differ, so that the claim is tested and not only the check for repeats.
 		pad := func(w shopsim.Webhook) []byte { return []byte(string(w.Body) + strings.Repeat(" ", i%2*i)) }
-		storm = append(storm, r.SignShopify("orders/paid", pad(sale.Webhooks[0])), r.SignRecharge("charge/created", pad(sale.Webhooks[1])))
+		copies = append(copies, r.SignShopify("orders/paid", pad(sale.Webhooks[0])), r.SignRecharge("charge/created", pad(sale.Webhooks[1])))
 	}
-	postAtOnce(r, storm)
+	r.DeliverAtOnce(copies)
 
 	r.WantOrders(1)
 	if got := r.Subscriber(customer); got.NextPanel != shopsim.Longevity || got.Cycle != 1 {

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -41,7 +42,11 @@ func wantSamples(t *testing.T, scraped string, want map[string]float64) {
 
 func TestMetricsCountWhatHappened(t *testing.T) {
 	t.Parallel()
-	r := newNotifyRig(t, withoutCustomerEmail)
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	defer down.Close()
+	r := rigtest.New(t, func(c *server.Config) {
+		c.Notify.EventsURL, c.Notify.EventsSecret = down.URL, "whsec_"+strings.Repeat("A", 44)
+	})
 	r.Run(server.Poll, server.Sweep)
 	sale := r.Checkout(r.NewSubscriber(), shopsim.Performance)
 	r.Clock.Advance(10 * time.Second)
@@ -51,7 +56,7 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	_, err := forged.Post(t.Context(), r.URL)
 	r.Must(err)
 	r.Clock.Advance(20 * time.Second)
-	wantSamples(t, scrapeMetrics(r.Rig), map[string]float64{
+	wantSamples(t, scrapeMetrics(r), map[string]float64{
 		`webhook_answers_total{sender="shopify",status="200"}`:  3,
 		`webhook_answers_total{sender="shopify",status="401"}`:  1,
 		`webhook_answers_total{sender="recharge",status="200"}`: 1,
@@ -67,13 +72,14 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 		`last_success_age_seconds{task="order_sweep"}`:          30,
 	})
 
-	r.app.answerAll(http.StatusServiceUnavailable)
 	r.Recharge.SetDown(true)
 	r.Drain()
-	r.reach(sale, "failed")
+	r.Clock.Advance(time.Second)
+	r.Tasso.SetStatus(r.WantOrders(1)[0].ID, "failed")
+	r.Run(server.Poll)
 	r.Did(r.Admin.Pause(t.Context(), rigtest.Tester))
 	r.Clock.Advance(time.Minute)
-	scraped := scrapeMetrics(r.Rig)
+	scraped := scrapeMetrics(r)
 	wantSamples(t, scraped, map[string]float64{
 		`undispatched_deliveries`:                  0,
 		`kits{state="ordered"}`:                    1,
@@ -91,7 +97,7 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 		`unsent_notifications_oldest_age_seconds`:                 61,
 		`paused_seconds`: 60,
 	})
-	wantUnsaid(t, scraped, sale.Customer.Email, rigtest.Ref(sale), shopsim.Performance, "products/update")
+	rigtest.WantOmits(t, scraped, sale.Customer.Email, rigtest.Ref(sale), shopsim.Performance, "products/update")
 }
 
 func TestMetricsAgreeWithTheirDocsAndRules(t *testing.T) {
@@ -106,7 +112,7 @@ func TestMetricsAgreeWithTheirDocsAndRules(t *testing.T) {
 	r.Must(err)
 	rules, err := os.ReadFile("../docs/alerts.yml")
 	r.Must(err)
-	wantSaid(t, scraped, names.FindAllString(string(page)+string(rules), -1)...)
+	rigtest.WantContains(t, scraped, names.FindAllString(string(page)+string(rules), -1)...)
 	for _, name := range names.FindAllString(scraped, -1) {
 		if family := regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(name, ""); !strings.Contains(string(page), "`"+family+"`") {
 			t.Fatalf("docs/metrics.md lacks %s", family)

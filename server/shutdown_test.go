@@ -3,7 +3,6 @@ package server_test
 import (
 	"context"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,23 +17,6 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-// runInBackground runs the real workers and jobs. stop waits for their end.
-func runInBackground(r *rigtest.Rig) (stop func() error) {
-	r.T.Helper()
-	listeners, err := r.Server.Listen()
-	r.Must(err)
-	return runOn(r.T.Context(), r, listeners)
-}
-
-func runOn(ctx context.Context, r *rigtest.Rig, listeners server.Listeners) (stop func() error) {
-	ctx, cancel := context.WithCancel(ctx)
-	ended := make(chan error, 1)
-	go func() { ended <- r.Server.Run(ctx, listeners) }()
-	stop = sync.OnceValue(func() error { cancel(); return <-ended })
-	r.T.Cleanup(func() { _ = stop() })
-	return stop
-}
-
 func TestShutdownFinishesTheKitInFlightAndStartsNoOther(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)
@@ -43,9 +25,7 @@ func TestShutdownFinishesTheKitInFlightAndStartsNoOther(t *testing.T) {
 	ctx, shutDown := context.WithCancel(t.Context())
 	defer shutDown()
 	r.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{After: true, Reached: shutDown})
-	listeners, err := r.Server.Listen()
-	r.Must(err)
-	stop := runOn(ctx, r, listeners)
+	stop := r.RunInBackground(ctx, r.Listen())
 	<-ctx.Done()
 	r.Must(stop())
 

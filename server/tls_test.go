@@ -48,7 +48,7 @@ func TestHTTPSFromFilesTakesARenewalWithoutARestart(t *testing.T) {
 	r.Must(os.WriteFile(file, text, 0o600))
 	listeners, err := r.Server.Listen()
 	r.Must(err)
-	runOn(t.Context(), r, listeners)
+	r.RunInBackground(t.Context(), listeners)
 	url := "https://" + listeners.Public.Addr().String()
 	for range 2 {
 		if status, err := r.RedactShop().PostWith(t.Context(), client, url); status != http.StatusOK {
@@ -86,7 +86,7 @@ func TestFailedHandshakesGetNoCertificateAndDoNotFloodTheLog(t *testing.T) {
 	r := rigtest.New(t, func(c *server.Config) { c.TLS.Domain = "other.example.com" })
 	listeners, err := r.Server.Listen()
 	r.Must(err)
-	stop := runOn(t.Context(), r, listeners)
+	stop := r.RunInBackground(t.Context(), listeners)
 	_, client := selfSigned(r)
 	for range 40 {
 		if _, err := r.RedactShop().PostWith(t.Context(), client, "https://"+listeners.Public.Addr().String()); err == nil {
@@ -104,7 +104,7 @@ func TestThePublicAddressServesNothingOfTheOperators(t *testing.T) {
 	r := rigtest.New(t, func(c *server.Config) { c.AdminListen = "localhost:0" })
 	listeners, err := r.Server.Listen()
 	r.Must(err)
-	runOn(t.Context(), r, listeners)
+	r.RunInBackground(t.Context(), listeners)
 	for _, path := range []string{"/api/problems", "/metrics", "/"} {
 		r.URL = "http://" + listeners.Public.Addr().String()
 		public, _ := r.Request(http.MethodGet, path, "")

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"onekit/internal/journal"
+	"onekit/internal/inbox"
 	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
@@ -53,7 +53,7 @@ func New(t testing.TB, options ...func(*server.Config)) *Rig {
 	return r
 }
 
-// NewStopped is New without the Start, for a test that sets the scene first.
+// NewStopped is New without the Start, for a test that prepares the shop first.
 func NewStopped(t testing.TB, options ...func(*server.Config)) *Rig {
 	t.Helper()
 	r := &Rig{T: t, Clock: rig.NewClock(time.Date(2027, time.March, 1, 9, 0, 0, 0, time.UTC)), Log: &Log{}}
@@ -147,7 +147,7 @@ func (r *Rig) Drain() {
 	r.Must(r.Server.Drain(r.T.Context()))
 }
 
-// Wait moves the clock and does the work that has fallen due. It runs no periodic job.
+// Wait moves the clock and does the work that is then due. It runs no periodic job.
 func (r *Rig) Wait(d time.Duration) {
 	r.T.Helper()
 	r.Clock.Advance(d)
@@ -204,8 +204,14 @@ func (r *Rig) Enrol(customer shopsim.Customer) shopsim.Customer {
 	r.T.Helper()
 	body, err := json.Marshal(rig.Enrolment(customer))
 	r.Must(err)
-	API[admin.Subscriber](r, http.MethodPut, fmt.Sprint("/api/subscribers/", customer.ID), string(body))
+	r.UpdateSubscriber(customer, string(body))
 	return customer
+}
+
+// UpdateSubscriber puts a JSON change to a subscriber, through the API.
+func (r *Rig) UpdateSubscriber(customer shopsim.Customer, body string) {
+	r.T.Helper()
+	API[admin.Subscriber](r, http.MethodPut, fmt.Sprint("/api/subscribers/", customer.ID), body)
 }
 
 // NewSubscriber enrols the shop's next customer.
@@ -235,41 +241,19 @@ func (r *Rig) Problems() []admin.Problem {
 	return API[admin.ProblemPage](r, http.MethodGet, "/api/problems", "").Problems
 }
 
-// WantProblems ends the test unless the open problems are of exactly these kinds, in any order.
-func (r *Rig) WantProblems(want ...journal.Kind) {
+// Deliveries asks the API for the first page of stored deliveries.
+func (r *Rig) Deliveries() []inbox.Delivery {
 	r.T.Helper()
-	var got []journal.Kind
-	problems := r.Problems()
-	for _, problem := range problems {
-		got = append(got, problem.Kind)
-	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		r.T.Fatalf("open problems are %+v, want %v", problems, want)
-	}
+	return API[admin.DeliveryPage](r, http.MethodGet, "/api/deliveries", "").Deliveries
 }
 
 // Shipped returns what Tasso's ledger holds for a customer, oldest first.
 func (r *Rig) Shipped(customer shopsim.Customer) []tassosim.Order {
-	return slices.DeleteFunc(r.Tasso.Orders(), func(order tassosim.Order) bool { return order.SubjectID != fmt.Sprint("shopify-", customer.ID) })
+	return slices.DeleteFunc(r.Tasso.Orders(), func(order tassosim.Order) bool { return order.SubjectID != SubjectID(customer) })
 }
 
-// WantOrders ends the test unless Tasso's ledger has so many orders, and returns them.
-func (r *Rig) WantOrders(n int) []tassosim.Order {
-	r.T.Helper()
-	orders := r.Tasso.Orders()
-	if len(orders) != n {
-		r.T.Fatalf("Tasso has %d orders, want %d: %+v", len(orders), n, orders)
-	}
-	return orders
-}
-
-// WantAudit ends the test unless the file passes its audit.
-func (r *Rig) WantAudit() {
-	r.T.Helper()
-	if audit := API[admin.Audit](r, http.MethodGet, "/api/audit", ""); !audit.Passed {
-		r.T.Fatalf("the audit failed: %+v", audit.Findings)
-	}
-}
+// SubjectID is the id under which Tasso knows a customer.
+func SubjectID(customer shopsim.Customer) string { return fmt.Sprint("shopify-", customer.ID) }
 
 // Log keeps what the service has logged.
 type Log struct {
