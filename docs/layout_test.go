@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"server/api", "server/console"},
 	{"server/admin", "server/doctor"},
 	{"server/ingest"},
-	{"server/privacy", "server/notifier", "server/backup", "server/vendors", "server/webhook"},
+	{"server/privacy", "server/notifier", "server/backup", "server/vendors", "server/webhook", "server/listen"},
 	{"fulfillment", "rotation"},
 	{"internal/notify"},
 	{"internal/inbox", "internal/subscriber", "internal/catalog"},

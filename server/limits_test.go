@@ -2,15 +2,14 @@ package server_test
 
 import (
 	"bytes"
-	"context"
-	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -92,104 +91,22 @@ func TestLargeBodiesWaitForRoomAndCrowdOutNoSmallerOne(t *testing.T) {
 	})
 }
 
-// pipeListener connects clients in memory, so that synctest's clock governs the deadlines.
-type pipeListener chan net.Conn
-
-func (l pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "pipe"} }
-func (l pipeListener) Close() error   { close(l); return nil }
-
-func (l pipeListener) Accept() (net.Conn, error) {
-	if conn, open := <-l; open {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-// send connects and writes text, and returns a function that reads until the server hangs up.
-func (l pipeListener) send(text string) (reply func() string) {
-	client, accepted := net.Pipe()
-	l <- accepted
-	go func() { _, _ = io.WriteString(client, text) }()
-	return func() string {
-		defer client.Close()
-		all, _ := io.ReadAll(client)
-		return string(all)
-	}
-}
-
-func serveInBubble(t *testing.T, test func(*testing.T, pipeListener)) {
+// The limits on time and bytes are tested in package listen. This is how intake answers a client that meets them.
+func TestAWebhookThatStallsOrAnnouncesTooMuchIsNotStored(t *testing.T) {
+	t.Parallel()
 	r := rigtest.New(t)
-	handler := r.Server.Handler()
-	synctest.Test(t, func(t *testing.T) {
-		listener, ended := make(pipeListener), make(chan error)
-		ctx, cancel := context.WithCancel(t.Context())
-		go func() { ended <- server.Serve(ctx, listener, handler, r.Config.Log) }()
-		test(t, listener)
-		if cancel(); <-ended != nil {
-			t.Error("serving ended badly")
+	handler, webhook := r.Server.Handler(), r.RedactShop()
+	for _, test := range []struct{ length, want int }{
+		{100, http.StatusRequestTimeout}, {-1, http.StatusRequestTimeout}, {inbox.MaxBody + 1, http.StatusRequestEntityTooLarge},
+	} {
+		stalled := io.MultiReader(strings.NewReader("{"), iotest.ErrReader(os.ErrDeadlineExceeded))
+		if got := answerTo(handler, webhook, stalled, test.length); got != test.want {
+			t.Errorf("a stalled body of length %d is answered %d, want %d", test.length, got, test.want)
 		}
-	})
+	}
 	if stored := countRows(r, "deliveries"); stored != 0 || r.Log.String() != "" {
 		t.Errorf("%d deliveries were stored, or something was logged", stored)
 	}
-}
-
-const postHead = "POST /webhooks/shopify HTTP/1.1\r\nHost: onekit\r\n"
-
-func TestClientsThatStallOrOverstepAreCutOff(t *testing.T) {
-	t.Parallel()
-	serveInBubble(t, func(t *testing.T, listener pipeListener) {
-		for _, client := range []struct {
-			name, sends, gets string
-			after             time.Duration
-		}{
-			{"silent", "", "", 5 * time.Second},
-			{"in headers", postHead, "", 5 * time.Second},
-			{"mid-body", postHead + "Content-Length: 100\r\n\r\n{", "HTTP/1.1 408", 10 * time.Second},
-			{"mid-chunk", postHead + "Transfer-Encoding: chunked\r\n\r\nff\r\n{", "HTTP/1.1 408", 10 * time.Second},
-			{"idle", "GET /healthz HTTP/1.1\r\nHost: onekit\r\n\r\n", "HTTP/1.1 200", time.Minute},
-			{"long headers", postHead + "X: " + strings.Repeat("x", 16<<10) + "\r\n\r\n", "HTTP/1.1 431", 0},
-			{"100 fields and many lines of body", postHead + strings.Repeat("X:\r\n", 98) + "Content-Length: 500\r\n\r\n" + strings.Repeat("x\n", 250), "HTTP/1.1 401", time.Minute},
-			{"101 fields", postHead + strings.Repeat("X:\r\n", 100) + "\r\n", "HTTP/1.1 400", 0},
-			{"announces too much", fmt.Sprintf("%sContent-Length: %d\r\n\r\n", postHead, inbox.MaxBody+1), "HTTP/1.1 413", 0},
-		} {
-			began := time.Now()
-			if got, took := listener.send(client.sends)(), time.Since(began).Truncate(time.Second); !strings.HasPrefix(got, client.gets) || took != client.after {
-				t.Errorf("%s: got %q after %s, want %q after %s", client.name, got, took, client.gets, client.after)
-			}
-		}
-	})
-}
-
-func TestFieldsAreCountedForEachRequestOfAConnection(t *testing.T) {
-	t.Parallel()
-	serveInBubble(t, func(t *testing.T, listener pipeListener) {
-		client, accepted := net.Pipe()
-		defer client.Close()
-		listener <- accepted
-		for _, fields := range []int{90, 90, 110} {
-			_, _ = io.WriteString(client, "HEAD /healthz HTTP/1.1\r\nHost: onekit\r\n"+strings.Repeat("X:\r\n", fields)+"\r\n")
-			reply := make([]byte, 1000)
-			if n, err := client.Read(reply); strings.HasPrefix(string(reply), "HTTP/1.1 200") != (fields < 100) {
-				t.Errorf("%d fields get %q, %v", fields, reply[:n], err)
-			}
-			synctest.Wait()
-		}
-	})
-}
-
-func TestANewConnectionDisplacesTheOldestStalledOne(t *testing.T) {
-	t.Parallel()
-	serveInBubble(t, func(t *testing.T, listener pipeListener) {
-		began, oldest := time.Now(), listener.send("")
-		for range 1199 {
-			defer listener.send("")()
-		}
-		got := listener.send("GET /healthz HTTP/1.1\r\nHost: onekit\r\nConnection: close\r\n\r\n")()
-		if oldest(); !strings.HasPrefix(got, "HTTP/1.1 200") || time.Since(began) != 0 {
-			t.Errorf("the new client got %q, and the oldest was dropped after %s", got, time.Since(began))
-		}
-	})
 }
 
 func TestANearMissIsNotRedirected(t *testing.T) {

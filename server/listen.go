@@ -5,25 +5,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"path/filepath"
-	"time"
 
 	"golang.org/x/crypto/acme"
 	"golang.org/x/crypto/acme/autocert"
 	"golang.org/x/sync/errgroup"
-)
 
-// The limits on a client. Senders give up after 5 s, so none of them needs longer.
-const (
-	headerTimeout = 5 * time.Second
-	bodyTimeout   = 10 * time.Second
-	replyTimeout  = time.Minute
-	idleTimeout   = time.Minute
-	maxHeaders    = 12 << 10 // net/http allows 4 KiB more
-	drainTimeout  = 15 * time.Second
+	"onekit/server/listen"
 )
 
 // TLSConfig says how to serve HTTPS. Its zero value serves HTTP, for use behind a proxy.
@@ -70,15 +59,11 @@ func (s *Server) tlsConfig() (*tls.Config, error) {
 		}
 		return &tls.Config{GetCertificate: manager.GetCertificate, NextProtos: []string{"http/1.1", acme.ALPNProto}}, nil
 	case files.CertFile != "":
-		// Read for each handshake, so that a renewed certificate needs no restart.
-		load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-			pair, err := tls.LoadX509KeyPair(files.CertFile, files.KeyFile)
-			return &pair, err
-		}
-		if _, err := load(nil); err != nil {
+		certificate, err := listen.LoadCertificate(files.CertFile, files.KeyFile, s.log)
+		if err != nil {
 			return nil, fmt.Errorf("ONEKIT_TLS_CERT and ONEKIT_TLS_KEY: %w", err)
 		}
-		return &tls.Config{GetCertificate: load}, nil
+		return &tls.Config{GetCertificate: certificate.Get}, nil
 	default:
 		return nil, nil
 	}
@@ -88,10 +73,10 @@ func (s *Server) tlsConfig() (*tls.Config, error) {
 func (s *Server) Run(ctx context.Context, listeners Listeners) error {
 	group, ctx := errgroup.WithContext(ctx)
 	if listeners.Admin == listeners.Public {
-		group.Go(func() error { return Serve(ctx, listeners.Public, s.Handler(), s.log) })
+		group.Go(func() error { return listen.Serve(ctx, listeners.Public, s.Handler(), s.log) })
 	} else {
-		group.Go(func() error { return Serve(ctx, listeners.Public, s.publicRoutes(), s.log) })
-		group.Go(func() error { return Serve(ctx, listeners.Admin, s.adminRoutes(), s.log) })
+		group.Go(func() error { return listen.Serve(ctx, listeners.Public, s.publicRoutes(), s.log) })
+		group.Go(func() error { return listen.Serve(ctx, listeners.Admin, s.adminRoutes(), s.log) })
 	}
 	for _, w := range s.workers() {
 		group.Go(func() error { s.loop(ctx, w); return nil })
@@ -99,31 +84,4 @@ func (s *Server) Run(ctx context.Context, listeners Listeners) error {
 	group.Go(func() error { return schedule(ctx, s.jobs(), s.RunJob) })
 	s.log.Info("serving", "webhooks", listeners.Public.Addr().String(), "admin", listeners.Admin.Addr().String())
 	return group.Wait()
-}
-
-// Serve answers on a listener, within the limits on a client, until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       bodyTimeout,
-		WriteTimeout:      replyTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    maxHeaders,
-		ConnState:         newConnections().track,
-		ErrorLog:          clientErrorLog(log),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(fieldListener{listener, server.ErrorLog}) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if server.Shutdown(patience) != nil {
-		return server.Close() // what is still open has not been answered, so its sender will try again
-	}
-	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"onekit/schema"
-	"onekit/server"
 	"onekit/server/admin"
 	"onekit/server/console"
+	"onekit/server/listen"
 )
 
 type consoleCommand struct {
@@ -28,6 +28,6 @@ func (c *consoleCommand) Run(a *app) error {
 		token, log := rand.Text(), a.textLogger()
 		fmt.Fprintf(a.Stdout, "Reading %s until Ctrl-C. This link signs you in:\n\n  %s\n\nIf it has expired, the token is %s\n",
 			a.DB, console.SignInURL("http://"+listener.Addr().String(), token), token)
-		return server.Serve(a.ctx, listener, console.New(console.Config{Admin: operator, Token: token, Log: log}), log)
+		return listen.Serve(a.ctx, listener, console.New(console.Config{Admin: operator, Token: token, Log: log}), log)
 	})
 }

@@ -16,11 +16,17 @@ import (
 	"onekit/internal/sim/shopsim"
 )
 
+// The limits on peak memory, in MiB. docs/limits.md has the measurements behind them.
+const (
+	usualLimit      = 150
+	tinyFieldsLimit = 450
+)
+
 var floods = flag.Int("floods", 1, "how many times to repeat each flood")
 
-// wantUnharmed checks, after a flood, that the peak memory is within its limit
+// wantWithinLimits checks, after a flood, that the peak memory is within its limit
 // and that only the signed webhooks were stored or logged.
-func (s *service) wantUnharmed(signed int) {
+func (s *service) wantWithinLimits(signed, limit int) {
 	s.t.Helper()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
 	s.must(err)
@@ -28,8 +34,8 @@ func (s *service) wantUnharmed(signed int) {
 	var peak int
 	_, err = fmt.Sscan(line, &peak)
 	s.must(err)
-	if s.t.Logf("peak memory: %d MiB", peak>>10); peak > 150<<10 {
-		s.t.Error("that is over 150 MiB")
+	if s.t.Logf("peak memory: %d MiB", peak>>10); peak > limit<<10 {
+		s.t.Errorf("that is over %d MiB", limit)
 	}
 	var stored struct{ Deliveries []struct{} }
 	s.call(http.MethodGet, "/api/deliveries", "", &stored)
@@ -72,21 +78,37 @@ func TestFiftyLargeUnsignedPostsAtOnce(t *testing.T) {
 		s.postSigned(flood)
 		posts.Wait()
 	}
-	s.wantUnharmed(*floods)
+	s.wantWithinLimits(*floods, usualLimit)
+}
+
+// tinyFields returns as many distinct header fields as fit in size bytes, which is the head that takes most memory once parsed.
+func tinyFields(size int) string {
+	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~"
+	var fields []byte
+	for i := 1; len(fields) < size; i++ {
+		for n := i; n > 0; n /= len(alphabet) {
+			fields = append(fields, alphabet[n%len(alphabet)])
+		}
+		fields = append(fields, ":\n"...)
+	}
+	return string(fields)
 }
 
 func TestAThousandStalledConnections(t *testing.T) {
 	t.Parallel()
 	const head = "POST /webhooks/shopify HTTP/1.1\r\nHost: onekit\r\n"
-	tinyFields := new(strings.Builder)
-	for i := range 2000 {
-		fmt.Fprintf(tinyFields, "%x:\r\n", i)
-	}
-	for name, sends := range map[string]string{
-		"in tiny fields": head + tinyFields.String(),
-		"in headers":     head + "X-Long: " + strings.Repeat("x", 12<<10),
-		"mid-body":       head + "Content-Length: 30000\r\n\r\n" + strings.Repeat("x", 29000),
-		"mid-big-body":   head + "Content-Length: 200000\r\n\r\n" + strings.Repeat("x", 40000),
+	const midBody = "Content-Length: 30000\r\n\r\n"
+	// On a connection's second request, net/http has read 4 KiB before it starts to count.
+	const firstRequest = "GET /none HTTP/1.1\r\nHost: onekit\r\n\r\n"
+	for name, test := range map[string]struct {
+		sends string
+		limit int
+	}{
+		"in headers":                 {head + "X-Long: " + strings.Repeat("x", 8000), usualLimit},
+		"mid-body":                   {head + midBody + strings.Repeat("x", 29000), usualLimit},
+		"mid-big-body":               {head + "Content-Length: 200000\r\n\r\n" + strings.Repeat("x", 40000), usualLimit},
+		"in tiny fields":             {firstRequest + head + tinyFields(12000), tinyFieldsLimit},
+		"mid-body after tiny fields": {firstRequest + head + tinyFields(12000) + midBody + strings.Repeat("x", 29000), tinyFieldsLimit},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t).serve()
@@ -96,14 +118,18 @@ func TestAThousandStalledConnections(t *testing.T) {
 					var err error
 					conns[i], err = net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
 					s.must(err)
-					_, _ = io.WriteString(conns[i], sends) // it may have been cut off already
+					_, _ = io.WriteString(conns[i], test.sends) // it may have been cut off already
+				}
+				if test.limit == tinyFieldsLimit {
+					// The server is still parsing the last round, so it is past its connection limit and may drop an idle connection.
+					http.DefaultClient.CloseIdleConnections()
 				}
 				s.postSigned(flood)
 				for _, conn := range conns {
 					s.must(conn.Close())
 				}
 			}
-			s.wantUnharmed(*floods)
+			s.wantWithinLimits(*floods, test.limit)
 		})
 	}
 }

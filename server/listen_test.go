@@ -15,6 +15,7 @@ import (
 
 	"onekit/internal/sim/rigtest"
 	"onekit/server"
+	"onekit/server/listen"
 )
 
 const testDomain = "kits.example.com"
@@ -56,6 +57,7 @@ func TestHTTPSFromFilesTakesARenewalWithoutARestart(t *testing.T) {
 		}
 		text, client = selfSigned(r)
 		r.Must(os.WriteFile(file, text, 0o600))
+		r.Must(os.Chtimes(file, time.Time{}, time.Now().Add(time.Minute))) // file times are coarser than this test
 	}
 }
 
@@ -69,7 +71,7 @@ func TestAHandlerCanTellThatARequestCameOverTLS(t *testing.T) {
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}})
 	r.Must(err)
 	go func() {
-		_ = server.Serve(t.Context(), listener, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		_ = listen.Serve(t.Context(), listener, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			if request.TLS == nil || request.TLS.ServerName != testDomain {
 				w.WriteHeader(http.StatusUpgradeRequired)
 			}
