@@ -147,12 +147,12 @@ const signatureProblemEvery = time.Hour
 
 // webhookObserver returns what hears of each answer to one sender.
 func (s *Server) webhookObserver(sender inbox.Sender) func(webhook.Answer) {
-	counters, subject := s.metrics.webhooks(sender), journal.Named("sender", string(sender))
+	count, subject := s.metrics.webhookCounter(sender), journal.Named("sender", string(sender))
 	problem := journal.Problem{Kind: journal.BadSignatures, Subject: subject,
 		Cause: fmt.Sprintf("%d posts in a row to /webhooks/%s had no valid signature", badSignaturesAfter, sender)}
 	var reportedAt atomic.Int64
 	return func(answer webhook.Answer) {
-		counters.answered(answer)
+		count(answer)
 		if answer.Verified {
 			s.succeeded(subject, journal.BadSignatures)
 		} else if now := s.db.Now(); answer.Status == http.StatusUnauthorized && now.Sub(schema.Time(reportedAt.Load())) >= signatureProblemEvery &&

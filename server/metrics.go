@@ -1,12 +1,13 @@
 package server
 
 import (
-	"fmt"
-	"io"
 	"net/http"
+	"strconv"
 	"time"
 
-	vm "github.com/VictoriaMetrics/metrics"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
@@ -20,65 +21,67 @@ import (
 // metrics counts what this process has done. What the file holds is read at each scrape.
 // Every label comes from a fixed list, so none can carry a sender's text.
 type metrics struct {
-	set            *vm.Set
-	paymentToOrder *vm.PrometheusHistogram
+	registry       *prometheus.Registry
+	paymentToOrder prometheus.Histogram
+	ack            *prometheus.HistogramVec
+
+	vendorCalls, answers, badSignatures, duplicates, ignored *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
-	set := vm.NewSet()
-	// A counter that appears with its first failure has no increase for a rule to see.
+	registry := prometheus.NewRegistry()
+	add := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return add.NewCounterVec(prometheus.CounterOpts{Name: "onekit_" + name, Help: help}, labels)
+	}
+	m := &metrics{
+		registry: registry,
+		paymentToOrder: add.NewHistogram(prometheus.HistogramOpts{Name: "onekit_payment_to_order_seconds",
+			Help: "Time from payment until Tasso accepts the kit.", Buckets: []float64{1, 5, 15, 60, 300, 900, 1800, 3600, 4 * 3600, 24 * 3600}}),
+		ack: add.NewHistogramVec(prometheus.HistogramOpts{Name: "onekit_webhook_ack_seconds",
+			Help: "Time from a webhook's headers to its answer.", Buckets: []float64{.001, .005, .01, .05, .1, .5, 1, 2.5, 5}}, []string{"sender"}),
+		vendorCalls:   counter("vendor_calls_total", "Calls to vendors.", "vendor", "outcome"),
+		answers:       counter("webhook_answers_total", "Answers to webhooks.", "sender", "status"),
+		badSignatures: counter("webhook_bad_signatures_total", "Posts with a bad or missing signature.", "sender"),
+		duplicates:    counter("webhook_duplicates_total", "Deliveries that were stored already.", "sender"),
+		ignored:       counter("webhook_ignored_topics_total", "Signed deliveries of a topic that onekit does not use.", "sender"),
+	}
+	// Each series starts at zero, because a rule sees no increase in one that appears with its first failure.
 	for _, vendor := range []string{"tasso", "recharge", "shopify"} {
 		for _, outcome := range []remote.Outcome{remote.OK, remote.Refused, remote.TryAgain, remote.Unknown} {
-			set.NewCounter(vendorCalls(vendor, outcome))
+			m.vendorCalls.WithLabelValues(vendor, string(outcome))
 		}
 	}
-	return &metrics{set, set.NewPrometheusHistogramExt("onekit_payment_to_order_seconds", []float64{1, 5, 15, 60, 300, 900, 1800, 3600, 4 * 3600, 24 * 3600})}
+	return m
 }
 
 func (m *metrics) kitOrdered(sincePayment time.Duration) {
-	m.paymentToOrder.Update(sincePayment.Seconds())
+	m.paymentToOrder.Observe(sincePayment.Seconds())
 }
 
 func (m *metrics) vendorCall(vendor string, outcome remote.Outcome) {
-	m.set.GetOrCreateCounter(vendorCalls(vendor, outcome)).Inc()
+	m.vendorCalls.WithLabelValues(vendor, string(outcome)).Inc()
 }
 
-func vendorCalls(vendor string, outcome remote.Outcome) string {
-	return fmt.Sprintf("onekit_vendor_calls_total{vendor=%q,outcome=%q}", vendor, outcome)
-}
-
-// webhookMetrics are one sender's, made ahead so that intake formats no names.
-type webhookMetrics struct {
-	ack                                *vm.PrometheusHistogram
-	answers                            map[int]*vm.Counter
-	badSignatures, duplicates, ignored *vm.Counter
-}
-
-func (m *metrics) webhooks(sender inbox.Sender) *webhookMetrics {
-	named := func(name string) string { return fmt.Sprintf("onekit_webhook_%s{sender=%q}", name, sender) }
-	counters := &webhookMetrics{
-		ack:           m.set.GetOrCreatePrometheusHistogramExt(named("ack_seconds"), []float64{.001, .005, .01, .05, .1, .5, 1, 2.5, 5}),
-		answers:       make(map[int]*vm.Counter),
-		badSignatures: m.set.GetOrCreateCounter(named("bad_signatures_total")),
-		duplicates:    m.set.GetOrCreateCounter(named("duplicates_total")),
-		ignored:       m.set.GetOrCreateCounter(named("ignored_topics_total")),
-	}
+// webhookCounter starts a sender's series at zero, and returns a function that counts an answer to it.
+func (m *metrics) webhookCounter(from inbox.Sender) func(webhook.Answer) {
+	sender, answers := string(from), make(map[int]prometheus.Counter)
 	for _, status := range []int{http.StatusOK, http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusServiceUnavailable} {
-		counters.answers[status] = m.set.GetOrCreateCounter(fmt.Sprintf(`onekit_webhook_answers_total{sender=%q,status="%d"}`, sender, status))
+		answers[status] = m.answers.WithLabelValues(sender, strconv.Itoa(status))
 	}
-	return counters
-}
-
-func (w *webhookMetrics) answered(answer webhook.Answer) {
-	w.answers[answer.Status].Inc()
-	w.ack.UpdateDuration(answer.Began)
-	switch {
-	case answer.Status == http.StatusUnauthorized:
-		w.badSignatures.Inc()
-	case answer.Ignored:
-		w.ignored.Inc()
-	case answer.Repeat:
-		w.duplicates.Inc()
+	ack, badSignatures := m.ack.WithLabelValues(sender), m.badSignatures.WithLabelValues(sender)
+	duplicates, ignored := m.duplicates.WithLabelValues(sender), m.ignored.WithLabelValues(sender)
+	return func(answer webhook.Answer) {
+		answers[answer.Status].Inc()
+		ack.Observe(time.Since(answer.Began).Seconds())
+		switch {
+		case answer.Status == http.StatusUnauthorized:
+			badSignatures.Inc()
+		case answer.Ignored:
+			ignored.Inc()
+		case answer.Repeat:
+			duplicates.Inc()
+		}
 	}
 }
 
@@ -89,14 +92,14 @@ func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "onekit failed; its log says why", http.StatusInternalServerError)
 		return
 	}
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	s.metrics.set.WritePrometheus(w)
-	s.writeGauges(w, status)
+	promhttp.HandlerFor(prometheus.Gatherers{s.metrics.registry, s.gauges(status)}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
-func (s *Server) writeGauges(w io.Writer, status admin.Status) {
-	gauge := func(value float64, name string, labels ...any) {
-		vm.WriteGaugeFloat64(w, "onekit_"+fmt.Sprintf(name, labels...), value)
+// gauges returns what the file holds, for one scrape.
+func (s *Server) gauges(status admin.Status) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	gauge := func(name, help string, labels prometheus.Labels, value float64) {
+		promauto.With(registry).NewGauge(prometheus.GaugeOpts{Name: "onekit_" + name, Help: help, ConstLabels: labels}).Set(value)
 	}
 	age := func(since schema.Time) float64 {
 		if since == 0 {
@@ -104,29 +107,29 @@ func (s *Server) writeGauges(w io.Writer, status admin.Status) {
 		}
 		return max(status.Now.Sub(since).Seconds(), 0)
 	}
-	gauge(age(status.PausedAt), "paused_seconds")
-	backlog := func(name string, waiting inbox.Backlog) {
-		gauge(float64(waiting.Count), "%s", name)
-		gauge(age(waiting.Oldest), "%s_oldest_age_seconds", name)
+	gauge("paused_seconds", "How long the service has been paused.", nil, age(status.PausedAt))
+	backlog := func(name, help string, waiting inbox.Backlog) {
+		gauge(name, help, nil, float64(waiting.Count))
+		gauge(name+"_oldest_age_seconds", "Age of the oldest that onekit_"+name+" counts.", nil, age(waiting.Oldest))
 	}
-	backlog("undispatched_deliveries", status.Undispatched)
-	backlog("waiting_kits", status.UnsentKits)
-	backlog("swaps_due", status.SwapsDue)
-	backlog("unsent_notifications", status.Unnotified)
+	backlog("undispatched_deliveries", "Deliveries that are stored and not yet acted on.", status.Undispatched)
+	backlog("waiting_kits", "Kits that wait to be sent.", status.UnsentKits)
+	backlog("swaps_due", "Subscriptions that wait to be set to their next panel.", status.SwapsDue)
+	backlog("unsent_notifications", "Notifications that wait to be sent.", status.Unnotified)
 
 	kits := make(map[fulfillment.State]int)
 	for _, stage := range status.Stages {
 		kits[stage.State] += stage.Kits
 	}
 	for _, state := range fulfillment.States() {
-		gauge(float64(kits[state]), "kits{state=%q}", state)
+		gauge("kits", "Kits in each state.", prometheus.Labels{"state": string(state)}, float64(kits[state]))
 	}
 	open := make(map[journal.Kind]int)
 	for _, count := range status.Problems {
 		open[count.Kind] = count.Open
 	}
 	for _, kind := range journal.Kinds() {
-		gauge(float64(open[kind]), "open_problems{kind=%q}", kind)
+		gauge("open_problems", "Open problems.", prometheus.Labels{"kind": string(kind)}, float64(open[kind]))
 	}
 
 	for _, job := range []struct {
@@ -144,7 +147,8 @@ func (s *Server) writeGauges(w io.Writer, status admin.Status) {
 			job.last = s.startedAt // so that one which never succeeds still grows old
 		}
 		if job.on {
-			gauge(age(job.last), "last_success_age_seconds{task=%q}", job.name)
+			gauge("last_success_age_seconds", "Time since a task last succeeded.", prometheus.Labels{"task": job.name}, age(job.last))
 		}
 	}
+	return registry
 }

@@ -88,9 +88,9 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 		`payment_to_order_seconds_bucket{le="15"}`: 0,
 		`payment_to_order_seconds_bucket{le="60"}`: 1,
 		`swaps_due`: 1,
-		`vendor_calls_total{vendor="recharge",outcome="unknown"}`: 1,
-		`vendor_calls_total{vendor="tasso",outcome="ok"}`:         float64(r.Tasso.Calls("") - r.Tasso.Calls(tassosim.OpToken)),
-		`vendor_calls_total{vendor="tasso",outcome="refused"}`:    0,
+		`vendor_calls_total{outcome="unknown",vendor="recharge"}`: 1,
+		`vendor_calls_total{outcome="ok",vendor="tasso"}`:         float64(r.Tasso.Calls("") - r.Tasso.Calls(tassosim.OpToken)),
+		`vendor_calls_total{outcome="refused",vendor="tasso"}`:    0,
 		`open_problems{kind="kit_trouble"}`:                       1,
 		`open_problems{kind="duplicate_kit"}`:                     0,
 		`unsent_notifications`:                                    3,
@@ -117,6 +117,25 @@ func TestMetricsAgreeWithTheirDocsAndRules(t *testing.T) {
 		if family := regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(name, ""); !strings.Contains(string(page), "`"+family+"`") {
 			t.Fatalf("docs/metrics.md lacks %s", family)
 		}
+	}
+}
+
+func TestEveryMetricHasItsTypeAndPassesPromtool(t *testing.T) {
+	t.Parallel()
+	scraped := scrapeMetrics(rigtest.New(t))
+	rigtest.WantContains(t, scraped, "# TYPE onekit_kits gauge", "# TYPE onekit_vendor_calls_total counter", "# TYPE onekit_webhook_ack_seconds histogram")
+	for _, sample := range regexp.MustCompile(`(?m)^(\w+?)(_bucket|_sum|_count)?[{ ]`).FindAllStringSubmatch(scraped, -1) {
+		if n := strings.Count(scraped, "# TYPE "+sample[1]+" "); n != 1 {
+			t.Errorf("%s has %d TYPE lines", sample[1], n)
+		}
+	}
+	if _, err := exec.LookPath("promtool"); err != nil {
+		t.Skip("promtool is not installed")
+	}
+	check := exec.CommandContext(t.Context(), "promtool", "check", "metrics")
+	check.Stdin = strings.NewReader(scraped)
+	if output, err := check.CombinedOutput(); err != nil {
+		t.Errorf("promtool check metrics: %v\n%s", err, output)
 	}
 }
 
