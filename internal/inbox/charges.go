@@ -16,7 +16,7 @@ type Charge struct {
 	UpdatedAt   schema.Time
 	Contact     Contact
 	Lines       []Line
-	// ClaimAt is when the charge stops waiting for its order, or zero.
+	// ClaimAt is when the charge claims the kit itself if its order has not come, or zero.
 	ClaimAt schema.Time
 }
 
@@ -62,8 +62,8 @@ func SaveCharge(tx *schema.Tx, charge Charge) *Charge {
 	return &charge
 }
 
-// ChargesDoneWaiting returns charges that have waited long enough for their orders.
-func ChargesDoneWaiting(r schema.Reader, now schema.Time) ([]Charge, error) {
+// ChargesDueToClaim returns the charges whose wait for their order has ended.
+func ChargesDueToClaim(r schema.Reader, now schema.Time) ([]Charge, error) {
 	return schema.All(r, (*Charge).fields, selectCharge+"WHERE claim_at <= ? ORDER BY claim_at LIMIT 100", now)
 }
 

@@ -1,5 +1,5 @@
-// Package inbox stores what the outside world has told us: deliveries, and the
-// orders, charges and reversals in them. It decides nothing.
+// Package inbox stores deliveries, and the orders, charges and reversals in
+// them. It has no business rules.
 package inbox
 
 import (
@@ -25,7 +25,7 @@ const (
 	TopicLookup = "lookup"
 )
 
-// State is how far a delivery has come.
+// State is a delivery's progress through dispatch.
 type State string
 
 // The states of a delivery.
@@ -57,40 +57,40 @@ func (d *Delivery) fields() []any {
 
 // Append stores a delivery, or counts it as a repeat. The key and the body are
 // written together, so a store that fails can't make the retry look like a repeat.
-func Append(tx *schema.Tx, p EncodedDelivery) (repeat bool) {
+func Append(tx *schema.Tx, encoded EncodedDelivery) (repeat bool) {
 	stored := tx.Exec(`INSERT INTO deliveries (sender, topic, lead, digest, received_at, due_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
-		ON CONFLICT (lead, digest) DO NOTHING`, string(p.sender), p.topic, p.lead, p.digest, int64(tx.Now))
+		ON CONFLICT (lead, digest) DO NOTHING`, string(encoded.sender), encoded.topic, encoded.lead, encoded.digest, int64(tx.Now))
 	if stored == 0 {
-		tx.ExecOne("UPDATE deliveries SET repeats = repeats + 1 WHERE lead = ? AND digest = ?", p.lead, p.digest)
+		tx.ExecOne("UPDATE deliveries SET repeats = repeats + 1 WHERE lead = ? AND digest = ?", encoded.lead, encoded.digest)
 		return true
 	}
-	tx.Exec("INSERT INTO delivery_bodies VALUES (last_insert_rowid(), ?)", p.packed)
+	tx.Exec("INSERT INTO delivery_bodies VALUES (last_insert_rowid(), ?)", encoded.compressed)
 	return false
 }
 
 // Stored is a delivery with its body, still compressed.
 type Stored struct {
 	Delivery
-	packed []byte
+	compressed []byte
 }
 
-func (s *Stored) fields() []any { return append(s.Delivery.fields(), &s.packed) }
+func (s *Stored) fields() []any { return append(s.Delivery.fields(), &s.compressed) }
 
 const selectStored = "SELECT " + deliveryColumns + ", b.zstd FROM deliveries d LEFT JOIN delivery_bodies b USING (id) "
 
-var errEnough = errors.New("enough")
+var errBatchFull = errors.New("enough")
 
 // Due returns up to limit deliveries that wait for dispatch, oldest first, and fewer if they are large.
 func Due(r schema.Reader, now schema.Time, limit int) (due []Stored, err error) {
 	var size int
 	// The + keeps SQLite from planning the query again for each limit.
 	err = schema.Each(r, (*Stored).fields, func(d Stored) error {
-		if due, size = append(due, d), size+len(d.packed); size > MaxBody {
-			return errEnough
+		if due, size = append(due, d), size+len(d.compressed); size > MaxBody {
+			return errBatchFull
 		}
 		return nil
 	}, selectStored+"WHERE d.due_at <= ? ORDER BY d.due_at, d.id LIMIT +?", now, limit)
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errBatchFull) {
 		err = nil
 	}
 	return due, err
@@ -106,7 +106,7 @@ func GetDelivery(r schema.Reader, id int64) (*Stored, error) {
 	return schema.One(r, (*Stored).fields, selectStored+"WHERE d.id = ?", id)
 }
 
-// Finish records what dispatch made of a delivery.
+// Finish records the result of a delivery's dispatch.
 func Finish(tx *schema.Tx, id int64, state State, subject journal.Subject, note string) {
 	tx.ExecOne("UPDATE deliveries SET state = ?, subject = nullif(?, ''), note = ?, due_at = NULL WHERE id = ? AND due_at IS NOT NULL",
 		string(state), string(subject), note, id)
@@ -165,13 +165,13 @@ func Deliveries(r schema.Reader, filter Filter) (page []Delivery, next int64, er
 	return page, next, err
 }
 
-// Backlog is work that waits.
+// Backlog is the size and age of a queue.
 type Backlog struct {
 	Count  int         `json:"count"`
 	Oldest schema.Time `json:"oldest"`
 }
 
-// Fields says where a count and a time go.
+// Fields returns the scan targets for a count and a time.
 func (b *Backlog) Fields() []any { return []any{&b.Count, &b.Oldest} }
 
 // Undispatched measures the deliveries that wait for dispatch.

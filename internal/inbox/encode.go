@@ -31,31 +31,31 @@ var (
 // EncodedDelivery is a delivery that is ready to append. Encoding is done by the
 // caller, so that hashing and compressing don't hold up the one writer.
 type EncodedDelivery struct {
-	sender Sender
-	topic  string
-	lead   int64
-	digest []byte
-	packed []byte
+	sender     Sender
+	topic      string
+	lead       int64
+	digest     []byte
+	compressed []byte
 }
 
 // Encode prepares a body. Two deliveries are the same if their sender and key are,
 // or, with no key, their sender, topic and body.
 func Encode(sender Sender, topic, key string, body []byte) EncodedDelivery {
-	p := EncodedDelivery{sender: sender, topic: topic, packed: encoder().EncodeAll(body, make([]byte, 0, len(body)/3))}
+	encoded := EncodedDelivery{sender: sender, topic: topic, compressed: encoder().EncodeAll(body, make([]byte, 0, len(body)/3))}
 	hash := sha256.New()
 	hash.Write([]byte(string(sender) + "\n" + topic + "\n"))
 	if key != "" {
 		hash.Write([]byte(key))
 	} else {
 		hash.Write(body)
-		p.lead = leadingID(body)
+		encoded.lead = leadingID(body)
 	}
-	p.digest = hash.Sum(nil)[:16]
-	return p
+	encoded.digest = hash.Sum(nil)[:16]
+	return encoded
 }
 
-// leadingID returns the id near the start of a body, or 0. It only places the
-// key in its index, so a wrong guess costs nothing but speed.
+// leadingID returns the id near the start of a body, or 0. It only keeps index
+// inserts close together, so a wrong value makes them slower but not incorrect.
 func leadingID(body []byte) int64 {
 	_, rest, _ := bytes.Cut(body[:min(len(body), 64)], []byte(`"id":`))
 	digits, _, _ := bytes.Cut(rest, []byte(","))
@@ -65,8 +65,8 @@ func leadingID(body []byte) int64 {
 
 // Body returns the bytes as they were received.
 func (s *Stored) Body() ([]byte, error) {
-	if s.packed == nil {
+	if s.compressed == nil {
 		return nil, ErrNoBody
 	}
-	return decoder().DecodeAll(s.packed, nil)
+	return decoder().DecodeAll(s.compressed, nil)
 }

@@ -6,7 +6,7 @@ import (
 	"onekit/schema"
 )
 
-// ReversalKind says what was taken back.
+// ReversalKind says what was cancelled or refunded.
 type ReversalKind string
 
 // The kinds of reversal. Each is also the reason of a kit that it stops.

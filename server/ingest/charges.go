@@ -91,7 +91,7 @@ const claimAgainAfter = 5 * time.Minute
 
 // ClaimForCharges lets each charge whose order never came claim the kit itself. One that fails blocks no other.
 func (s *Service) ClaimForCharges(ctx context.Context) (more bool, err error) {
-	waiting, err := inbox.ChargesDoneWaiting(s.DB.Read(ctx), s.DB.Now())
+	waiting, err := inbox.ChargesDueToClaim(s.DB.Read(ctx), s.DB.Now())
 	if len(waiting) == 0 {
 		return false, err
 	}

@@ -141,7 +141,7 @@ func (t task) finish(tx *schema.Tx) error {
 	}
 	inbox.Finish(tx, t.ID, state, done.subject, done.ignored)
 	if done.forget {
-		inbox.ForgetBody(tx, t.ID)
+		inbox.EraseBody(tx, t.ID)
 	}
 	if t.Note != "" { // it has failed before, or was replayed
 		journal.Close(tx, subject, journal.DeliveryFailing, journal.DeliveryUnreadable)

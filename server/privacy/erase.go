@@ -32,7 +32,7 @@ func Erase(tx *schema.Tx, by journal.Operator, who Person) error {
 	for _, id := range who.OrderIDs {
 		found.AddOrder(id)
 	}
-	unowned, _ := inbox.Unowned(tx.Reader, func(email string) bool { return slices.Contains(emails, subscriber.Key(email)) })
+	unowned, _ := inbox.WithoutCustomer(tx.Reader, func(email string) bool { return slices.Contains(emails, subscriber.Key(email)) })
 	mentions, _ := inbox.Mentioning(tx.Reader, emails, customerID)
 	found.erase(tx, slices.Concat(unowned, mentions))
 	if who.CustomerID != 0 {
@@ -93,7 +93,7 @@ func (found *Records) erase(tx *schema.Tx, further []journal.Subject) {
 
 // eraseReturned erases again what a sender or a sweep has brought back with no customer id.
 func eraseReturned(ctx context.Context, db *schema.DB) error {
-	returned, err := inbox.Returned(db.Read(ctx))
+	returned, err := inbox.Reappeared(db.Read(ctx))
 	if len(returned) == 0 {
 		return err
 	}

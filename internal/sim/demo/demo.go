@@ -16,8 +16,8 @@ import (
 	"onekit/server/admin"
 )
 
-// stage is the service and the shop around it.
-type stage struct {
+// setup is the service and its simulated shop.
+type setup struct {
 	shop    *shopsim.Shop
 	config  server.Config
 	server  *server.Server
@@ -26,15 +26,15 @@ type stage struct {
 	url     string // where the shop's webhooks go
 }
 
-// withStage opens a shop and a service on a new file, and removes them all once play returns.
-func withStage(ctx context.Context, now func() time.Time, adjust func(*server.Config), play func(*stage) error) (err error) {
+// withSetup opens a shop and a service on a new file, and removes them all once run returns.
+func withSetup(ctx context.Context, now func() time.Time, adjust func(*server.Config), run func(*setup) error) (err error) {
 	dir, err := os.MkdirTemp("", "onekit-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	s := &stage{shop: shopsim.Start(now), senders: &http.Client{Transport: &http.Transport{}}}
+	s := &setup{shop: shopsim.Start(now), senders: &http.Client{Transport: &http.Transport{}}}
 	defer s.shop.Close()
 	s.config = rig.Config(s.shop, filepath.Join(dir, "onekit.db"), now)
 	adjust(&s.config)
@@ -42,11 +42,11 @@ func withStage(ctx context.Context, now func() time.Time, adjust func(*server.Co
 		return err
 	}
 	s.admin = s.server.Admin()
-	return errors.Join(play(s), s.server.Close())
+	return errors.Join(run(s), s.server.Close())
 }
 
-// whileServing runs the service as `onekit serve` does, until play returns.
-func (s *stage) whileServing(ctx context.Context, play func(context.Context) error) error {
+// whileServing runs the service as `onekit serve` does, until run returns.
+func (s *setup) whileServing(ctx context.Context, run func(context.Context) error) error {
 	listeners, err := s.server.Listen()
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (s *stage) whileServing(ctx context.Context, play func(context.Context) err
 		defer stop()
 		served <- s.server.Run(ctx, listeners)
 	}()
-	err = play(ctx)
+	err = run(ctx)
 	// A connection that was dialled and never used would hold up the shutdown.
 	s.senders.CloseIdleConnections()
 	stop()
@@ -66,12 +66,12 @@ func (s *stage) whileServing(ctx context.Context, play func(context.Context) err
 }
 
 // enrol does what the shop's app does when someone signs up.
-func (s *stage) enrol(ctx context.Context, customer shopsim.Customer) error {
+func (s *setup) enrol(ctx context.Context, customer shopsim.Customer) error {
 	_, err := s.admin.SetSubscriber(ctx, admin.Operator{Name: "the shop's app"}, customer.ID, rig.Enrolment(customer))
 	return err
 }
 
-func (s *stage) post(ctx context.Context, webhooks ...shopsim.Webhook) error {
+func (s *setup) post(ctx context.Context, webhooks ...shopsim.Webhook) error {
 	for _, webhook := range webhooks {
 		status, err := webhook.PostWith(ctx, s.senders, s.url)
 		if err != nil {

@@ -31,7 +31,7 @@ func TestTheStoryKeepsEveryPromise(t *testing.T) {
 	}
 }
 
-func TestTheJudgeSeesBrokenPromises(t *testing.T) {
+func TestLedgerCheckReportsBrokenPromises(t *testing.T) {
 	t.Parallel()
 	shop := shopsim.Start(time.Now)
 	defer shop.Close()
@@ -42,7 +42,7 @@ func TestTheJudgeSeesBrokenPromises(t *testing.T) {
 		shop.Tasso.AddOrder(patient, shopsim.PanelProduct(shopsim.Energy, sale.Sex).Configuration)
 	}
 	var out strings.Builder
-	if err := judge(shop, &out); !errors.Is(err, errBroken) || strings.Count(out.String(), "BROKEN") != 4 {
+	if err := checkLedgers(shop, &out); !errors.Is(err, errBroken) || strings.Count(out.String(), "BROKEN") != 4 {
 		t.Errorf("got %v, after:\n%s", err, &out)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"onekit/server/console"
 )
 
-// tradeEvery is how often the live shop does something. Each is a day in the life of a new kit.
+// tradeEvery is how often the live shop makes a sale. A new kit advances by one day's status each time.
 const tradeEvery = 10 * time.Second
 
 // clock runs at the real pace from some time in the past, and can skip ahead.
@@ -33,16 +33,16 @@ func Live(ctx context.Context, out io.Writer) error {
 		config.AdminToken, config.PollEvery = rand.Text(), 2*time.Second
 		config.Backups = backup.Config{Every: day, Keep: 1}
 	}
-	err := withStage(ctx, past.now, adjust, func(s *stage) error {
-		t := newTrader(s, &past)
-		if err := t.makeHistory(ctx); err != nil {
+	err := withSetup(ctx, past.now, adjust, func(s *setup) error {
+		d := newShopDriver(s, &past)
+		if err := d.makeHistory(ctx); err != nil {
 			return err
 		}
 		return s.whileServing(ctx, func(ctx context.Context) error {
-			if err := s.introduce(out); err != nil {
+			if err := s.printAddresses(out); err != nil {
 				return err
 			}
-			return t.keepTrading(ctx, out)
+			return d.keepTrading(ctx, out)
 		})
 	})
 	if ctx.Err() != nil {
@@ -51,7 +51,7 @@ func Live(ctx context.Context, out io.Writer) error {
 	return err
 }
 
-func (s *stage) introduce(out io.Writer) error {
+func (s *setup) printAddresses(out io.Writer) error {
 	fmt.Fprintf(out, "\nOpen the console (the link signs you in, and is good for 15 minutes):\n\n   %s\n\n", console.SignInURL(s.url, s.config.AdminToken))
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	for _, row := range [][2]string{
@@ -74,8 +74,8 @@ func (s *stage) introduce(out io.Writer) error {
 	return err
 }
 
-func (t *trader) keepTrading(ctx context.Context, out io.Writer) error {
-	t.liveSince = t.clock.now()
+func (d *shopDriver) keepTrading(ctx context.Context, out io.Writer) error {
+	d.liveSince = d.clock.now()
 	tick := time.NewTicker(tradeEvery)
 	defer tick.Stop()
 	for {
@@ -84,10 +84,10 @@ func (t *trader) keepTrading(ctx context.Context, out io.Writer) error {
 			return nil
 		case <-tick.C:
 		}
-		t.moveKits()
-		sale, err := t.nextSale(ctx)
+		d.moveKits()
+		sale, err := d.nextSale(ctx)
 		if err == nil {
-			err = t.post(ctx, sale.Webhooks...)
+			err = d.post(ctx, sale.Webhooks...)
 		}
 		if err != nil {
 			return err

@@ -22,48 +22,48 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-// patience is how long the story waits for any one thing before it calls the promise broken.
-const patience = 30 * time.Second
+// waitLimit is how long the story waits for any one step before it fails.
+const waitLimit = 30 * time.Second
 
 // Run plays a short story, and returns an error if a promise broke.
 func Run(ctx context.Context, out io.Writer) error {
-	hurry := func(config *server.Config) {
+	shortIntervals := func(config *server.Config) {
 		config.RetryBase, config.PollEvery = 50*time.Millisecond, 250*time.Millisecond
 	}
-	return withStage(ctx, time.Now, hurry, func(s *stage) error {
-		if err := s.whileServing(ctx, (&story{stage: s, out: out}).play); err != nil {
+	return withSetup(ctx, time.Now, shortIntervals, func(s *setup) error {
+		if err := s.whileServing(ctx, (&story{setup: s, out: out}).run); err != nil {
 			return err
 		}
-		// Counted once the service has stopped, so that nothing can still be on its way.
-		return judge(s.shop, out)
+		// Counted once the service has stopped, so that no call is still in flight.
+		return checkLedgers(s.shop, out)
 	})
 }
 
-// story follows one subscriber. It says only what it has read back from onekit or from a simulator.
+// story follows one subscriber. It prints only what it has read back from onekit or from a simulator.
 type story struct {
-	*stage
+	*setup
 	out          io.Writer
 	customer     shopsim.Customer
 	subscription int64
 }
 
-func (s *story) say(format string, args ...any) { fmt.Fprintf(s.out, "   "+format+"\n", args...) }
+func (s *story) printf(format string, args ...any) { fmt.Fprintf(s.out, "   "+format+"\n", args...) }
 
-func (s *story) play(ctx context.Context) error {
+func (s *story) run(ctx context.Context) error {
 	s.customer = s.shop.NewCustomer()
 	fmt.Fprintf(s.out, "onekit is serving on %s, between simulators of Shopify, Recharge and Tasso.\n", s.url)
 	for i, scene := range []struct {
 		title string
-		play  func(context.Context) error
+		run   func(context.Context) error
 	}{
 		{s.customer.FirstName + " subscribes, and pays for her first blood test", s.checkout},
 		{"She renews three times, and goes round the panels", s.renewals},
-		{"Her next renewal's webhooks each arrive ten times at once", s.flood},
+		{"Her next renewal's webhooks each arrive ten times at once", s.duplicateWebhooks},
 		{"Tasso takes an order, and its reply is lost", s.lostReply},
 		{"Recharge fails just as her subscription should change panel", s.failedSwap},
 	} {
 		fmt.Fprintf(s.out, "\n%d. %s\n", i+1, scene.title)
-		if err := scene.play(ctx); err != nil {
+		if err := scene.run(ctx); err != nil {
 			return fmt.Errorf("scene %d: %w", i+1, err)
 		}
 	}
@@ -92,7 +92,7 @@ func (s *story) renewals(ctx context.Context) error {
 	return nil
 }
 
-func (s *story) flood(ctx context.Context) error {
+func (s *story) duplicateWebhooks(ctx context.Context) error {
 	const copies = 10
 	sale := s.shop.Renew(s.subscription)
 	var senders errgroup.Group
@@ -102,8 +102,8 @@ func (s *story) flood(ctx context.Context) error {
 	if err := senders.Wait(); err != nil {
 		return err
 	}
-	s.say("All %d deliveries were answered 200.", copies*len(sale.Webhooks))
-	return s.follow(ctx, sale)
+	s.printf("All %d deliveries were answered 200.", copies*len(sale.Webhooks))
+	return s.awaitKitAndSwap(ctx, sale)
 }
 
 func (s *story) lostReply(ctx context.Context) error {
@@ -116,11 +116,11 @@ func (s *story) lostReply(ctx context.Context) error {
 	if err := s.awaitEvent(ctx, "kit.unconfirmed"); err != nil {
 		return err
 	}
-	s.say("Asking again could ship two kits, so onekit looks for the order in Tasso's listing.")
-	if err := s.follow(ctx, sale); err != nil {
+	s.printf("Asking again could ship two kits, so onekit looks for the order in Tasso's listing.")
+	if err := s.awaitKitAndSwap(ctx, sale); err != nil {
 		return err
 	}
-	s.say("It was found and linked. Requests that Tasso got for it: %d.", s.shop.Tasso.Calls(tassosim.OpPlaceOrder)-requests)
+	s.printf("It was found and linked. Requests that Tasso got for it: %d.", s.shop.Tasso.Calls(tassosim.OpPlaceOrder)-requests)
 	return nil
 }
 
@@ -134,14 +134,14 @@ func (s *story) failedSwap(ctx context.Context) error {
 	if err := s.awaitEvent(ctx, journal.ProblemOpened); err != nil {
 		return err
 	}
-	s.say("After %d failures onekit opens a problem, %q, and keeps trying.", failures, journal.VariantDesync.Title())
-	if err := s.follow(ctx, sale); err != nil {
+	s.printf("After %d failures onekit opens a problem, %q, and keeps trying.", failures, journal.VariantDesync.Title())
+	if err := s.awaitKitAndSwap(ctx, sale); err != nil {
 		return err
 	}
 	if err := s.awaitEvent(ctx, journal.ProblemClosed); err != nil {
 		return err
 	}
-	s.say("Recharge came back, and the problem closed by itself.")
+	s.printf("Recharge came back, and the problem closed by itself.")
 	return nil
 }
 
@@ -149,11 +149,11 @@ func (s *story) sell(ctx context.Context, sale shopsim.Sale) error {
 	if err := s.post(ctx, sale.Webhooks...); err != nil {
 		return err
 	}
-	return s.follow(ctx, sale)
+	return s.awaitKitAndSwap(ctx, sale)
 }
 
-// follow waits for a sale's kit and its swap, and tells of both.
-func (s *story) follow(ctx context.Context, sale shopsim.Sale) error {
+// awaitKitAndSwap waits for a sale's kit and its swap, and prints both.
+func (s *story) awaitKitAndSwap(ctx context.Context, sale shopsim.Sale) error {
 	var kit admin.KitDetail
 	err := await(ctx, "the kit of order "+sale.OrderName, func() (err error) {
 		if kit, err = s.admin.Kit(ctx, strconv.FormatInt(sale.OrderID, 10)); err == nil && kit.State != fulfillment.Ordered {
@@ -166,13 +166,13 @@ func (s *story) follow(ctx context.Context, sale shopsim.Sale) error {
 	}
 	var next string
 	err = await(ctx, "the swap after order "+sale.OrderName, func() error {
-		if next = heldPanel(s.shop, s.subscription); next == sale.Panel {
+		if next = subscribedPanel(s.shop, s.subscription); next == sale.Panel {
 			return fmt.Errorf("the subscription still holds %s", next)
 		}
 		return nil
 	})
 	if err == nil {
-		s.say("%s paid for %-11s  →  Tasso has %s  →  Recharge now holds %s", sale.OrderName, sale.Panel, kit.TassoOrderID, next)
+		s.printf("%s paid for %-11s  →  Tasso has %s  →  Recharge now holds %s", sale.OrderName, sale.Panel, kit.TassoOrderID, next)
 	}
 	return err
 }
@@ -189,13 +189,13 @@ func (s *story) awaitEvent(ctx context.Context, event string) error {
 
 // await repeats a check until it passes.
 func await(ctx context.Context, what string, check func() error) error {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(waitLimit); ; {
 		err := check()
 		switch {
 		case err == nil:
 			return nil
 		case time.Now().After(deadline):
-			return fmt.Errorf("waited %s for %s: %w", patience, what, err)
+			return fmt.Errorf("waited %s for %s: %w", waitLimit, what, err)
 		}
 		select {
 		case <-ctx.Done():

@@ -23,10 +23,10 @@ import (
 // AdminToken is the token of a service that Config describes.
 const AdminToken = "simulated-admin-token-0123456789"
 
-// Clock is a time that moves only when told to.
+// Clock is a fake clock, which only Advance moves.
 type Clock struct{ milliseconds atomic.Int64 }
 
-// NewClock returns a clock that stands at start.
+// NewClock returns a clock set to start.
 func NewClock(start time.Time) *Clock {
 	clock := &Clock{}
 	clock.milliseconds.Store(start.UnixMilli())
@@ -36,7 +36,7 @@ func NewClock(start time.Time) *Clock {
 // Now reads the clock.
 func (c *Clock) Now() time.Time { return time.UnixMilli(c.milliseconds.Load()).UTC() }
 
-// Advance moves the clock on.
+// Advance moves the clock forward.
 func (c *Clock) Advance(d time.Duration) { c.milliseconds.Add(d.Milliseconds()) }
 
 // Catalog returns the simulated shop's kits.
@@ -69,7 +69,7 @@ func Config(shop *shopsim.Shop, dbPath string, now func() time.Time) server.Conf
 	}
 }
 
-// Enrolment is what the shop's app would tell onekit of a customer: their details, and the usual rotation.
+// Enrolment is what the shop's app sends onekit for a customer: their details, and the usual rotation.
 func Enrolment(c shopsim.Customer) admin.SubscriberChange {
 	return admin.SubscriberChange{
 		Email: &c.Email, FirstName: &c.FirstName, LastName: &c.LastName, Phone: &c.Phone, DateOfBirth: &c.DateOfBirth, Sex: &c.Sex,

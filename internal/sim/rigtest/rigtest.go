@@ -42,7 +42,7 @@ type Rig struct {
 	http *httptest.Server
 }
 
-// Tester is the operator behind a test's actions.
+// Tester is the operator that a test acts as.
 var Tester = admin.Operator{Name: "tester", Note: "a test"}
 
 // New starts a service with the default settings, as changed by options.
@@ -163,7 +163,7 @@ func (r *Rig) Run(jobs ...server.JobName) {
 	}
 }
 
-// Live lets time pass in steps, with a poll and a sweep after each. Those may fail, as they do in an outage.
+// Live advances the clock in steps, with a poll and a sweep after each. Those may fail, as they do in an outage.
 func (r *Rig) Live(steps int, step time.Duration) {
 	r.T.Helper()
 	for range steps {

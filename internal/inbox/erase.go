@@ -9,30 +9,10 @@ import (
 	"onekit/schema"
 )
 
-// pruneBatch is small, because intake waits behind each batch.
-const pruneBatch = 200
-
-// Prune drops one batch of the bodies received before a time and with ids
-// above after. It returns where to go on from, or 0 at the end. The rows stay,
-// since they guard against repeats, and so does a body that still needs dispatch.
-func Prune(tx *schema.Tx, before schema.Time, after int64) (next int64) {
-	oldest, _ := schema.All(tx.Reader, (*Delivery).fields, "SELECT "+deliveryColumns+` FROM delivery_bodies b CROSS JOIN deliveries d USING (id)
-		WHERE b.id > ? ORDER BY b.id LIMIT ?`, after, pruneBatch)
-	for _, d := range oldest {
-		if d.ReceivedAt >= before {
-			return 0
-		}
-		if next = d.ID; d.State != Pending {
-			tx.Exec(deleteBody, d.ID)
-		}
-	}
-	return next
-}
-
 const deleteBody = "DELETE FROM delivery_bodies WHERE id = ?"
 
-// ForgetBody drops the body of a delivery about someone who was erased.
-func ForgetBody(tx *schema.Tx, id int64) {
+// EraseBody drops the body of a delivery about someone who was erased.
+func EraseBody(tx *schema.Tx, id int64) {
 	tx.Exec(deleteBody, id)
 	schema.WantScrub(tx)
 }
@@ -47,8 +27,8 @@ func EmailsOf(r schema.Reader, customerID int64) ([]string, error) {
 	return schema.Column[string](r, "SELECT DISTINCT coalesce(contact ->> 'email', '') FROM orders WHERE customer_id = ?", customerID)
 }
 
-// Unowned returns the orders and charges that name no customer, and whose email is one that matches.
-func Unowned(r schema.Reader, matches func(email string) bool) (subjects []journal.Subject, err error) {
+// WithoutCustomer returns the orders and charges that name no customer, and whose email is one that matches.
+func WithoutCustomer(r schema.Reader, matches func(email string) bool) (subjects []journal.Subject, err error) {
 	type row struct {
 		subject journal.Subject
 		email   string
@@ -77,7 +57,7 @@ func Erase(tx *schema.Tx, subjects []journal.Subject) {
 			tx.Exec("UPDATE deliveries SET note = '' WHERE id = ? AND state = 'unreadable'", subject.ID())
 		}
 		tx.Exec("DELETE FROM delivery_bodies WHERE id IN (SELECT id FROM deliveries WHERE subject = ? AND due_at IS NULL)", subject)
-		if subject.Noun() != "subscriber" { // who may buy again
+		if subject.Noun() != "subscriber" { // a subscriber may buy again, so gets no tombstone here
 			tx.Exec("INSERT INTO erased_subjects VALUES (?) ON CONFLICT (subject) DO NOTHING", subject)
 		}
 	}
@@ -85,14 +65,14 @@ func Erase(tx *schema.Tx, subjects []journal.Subject) {
 }
 
 // Mentioning returns the deliveries, and Joy's contracts, that hold one of a
-// person's lower-case emails or their id, among those that are tied to nobody.
-// One that waits for dispatch counts only by an email, since any number may look like an id.
+// person's lower-case emails or their id, among those not linked to an order, charge or subscriber.
+// A pending one is matched only by email, since any number in it could equal the id.
 func Mentioning(r schema.Reader, emails []string, customerID string) (subjects []journal.Subject, err error) {
 	err = schema.Each(r, (*Stored).fields, func(d Stored) error {
-		body, _ := d.Body() // one that is gone mentions nobody
+		body, _ := d.Body() // a pruned body is empty, and matches nothing
 		body = bytes.ToLower(body)
-		holds := func(word string) bool { return holdsWord(body, word) }
-		if slices.ContainsFunc(emails, holds) || d.State != Pending && holds(customerID) {
+		mentions := func(word string) bool { return containsWord(body, word) }
+		if slices.ContainsFunc(emails, mentions) || d.State != Pending && mentions(customerID) {
 			subjects = append(subjects, journal.Delivery(d.ID))
 			if d.Subject.Noun() == "contract" && d.Subject.Name() != "unknown" {
 				subjects = append(subjects, d.Subject)
@@ -107,9 +87,9 @@ func Mentioning(r schema.Reader, emails []string, customerID string) (subjects [
 	return subjects, err
 }
 
-// holdsWord finds a whole email or number, so that ann@example.com is not found in joann@example.com.
-func holdsWord(text []byte, word string) bool {
-	joins := func(i int) bool {
+// containsWord finds a whole email or number, so that ann@example.com is not found in joann@example.com.
+func containsWord(text []byte, word string) bool {
+	inWord := func(i int) bool {
 		return i >= 0 && i < len(text) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789._+-", text[i]) >= 0
 	}
 	for from := 0; word != ""; from++ {
@@ -117,17 +97,17 @@ func holdsWord(text []byte, word string) bool {
 		if offset < 0 {
 			break
 		}
-		if from += offset; !joins(from-1) && !joins(from+len(word)) {
+		if from += offset; !inWord(from-1) && !inWord(from+len(word)) {
 			return true
 		}
 	}
 	return false
 }
 
-// Returned finds what was erased and holds personal data again, because
-// dispatch had no customer id to know it by: a subject with a new body, an
-// order's new charge, and a delivery that has now been read, with what it stored.
-func Returned(r schema.Reader) ([]journal.Subject, error) {
+// Reappeared returns the erased subjects that hold personal data again, which happens
+// when dispatch has no customer id to match. They are: a subject with a new body, an
+// erased order's new charge, and a delivery dispatched since, with the order or charge that it stored.
+func Reappeared(r schema.Reader) ([]journal.Subject, error) {
 	return schema.Column[journal.Subject](r, `WITH read AS (
 			SELECT e.subject AS delivery, d.subject AS about, CAST(substr(d.subject, instr(d.subject, ':') + 1) AS INTEGER) AS id
 			FROM erased_subjects e CROSS JOIN deliveries d ON d.id = CAST(substr(e.subject, 10) AS INTEGER) CROSS JOIN delivery_bodies b ON b.id = d.id

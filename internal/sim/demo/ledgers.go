@@ -11,8 +11,8 @@ import (
 
 var errBroken = errors.New("a promise was broken; the table above says which")
 
-// judge counts what one subscriber's story left in the simulators' ledgers. It asks onekit nothing.
-func judge(shop *shopsim.Shop, out io.Writer) error {
+// checkLedgers counts what one subscriber's story left in the simulators' ledgers. It reads nothing from onekit.
+func checkLedgers(shop *shopsim.Shop, out io.Writer) error {
 	sales, kits, panels := shop.Sales(), shop.Tasso.Orders(), shopsim.Panels()
 	var charges, inTurn, steps int
 	for _, charge := range shop.Recharge.Charges() {
@@ -45,7 +45,7 @@ func judge(shop *shopsim.Shop, out io.Writer) error {
 	row("One kit per paid order", fmt.Sprint(len(sales), " orders"), fmt.Sprint(len(kits), " kits"), len(kits) == len(sales))
 	row("One step per charge", fmt.Sprint(charges, " charges"), fmt.Sprint(steps, " swaps"), steps == charges)
 	row("Every panel in its turn", fmt.Sprint(len(sales), " panels"), fmt.Sprint(inTurn, " in turn"), inTurn == len(sales))
-	due, held := panels[charges%len(panels)], heldPanel(shop, sales[0].SubscriptionID)
+	due, held := panels[charges%len(panels)], subscribedPanel(shop, sales[0].SubscriptionID)
 	row("The right panel is next", due, held, held == due)
 	if err := table.Flush(); err != nil || verdict != nil {
 		return errors.Join(err, verdict)
@@ -54,8 +54,8 @@ func judge(shop *shopsim.Shop, out io.Writer) error {
 	return err
 }
 
-// heldPanel is what Recharge would bill next.
-func heldPanel(shop *shopsim.Shop, subscriptionID int64) string {
+// subscribedPanel is what Recharge would bill next.
+func subscribedPanel(shop *shopsim.Shop, subscriptionID int64) string {
 	subscription, _ := shop.Recharge.Subscription(subscriptionID)
 	return shopsim.ProductOf(subscription.Variant, "").Panel
 }

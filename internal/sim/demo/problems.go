@@ -1,0 +1,61 @@
+package demo
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"onekit/internal/remote/remotesim"
+	"onekit/internal/sim/shopsim"
+	"onekit/server"
+	"onekit/tasso/tassosim"
+)
+
+// problemCases returns the steps that leave the live shop with open problems.
+func (d *shopDriver) problemCases() []func(context.Context) error {
+	return []func(context.Context) error{d.rejectSample, d.buyNoKit, d.buyWithoutEnrolling, d.buyAsGift, d.mistypeAddress, d.loseReply}
+}
+
+func (d *shopDriver) rejectSample(ctx context.Context) error {
+	kits := d.shop.Tasso.Orders()
+	oldest := slices.IndexFunc(kits, func(kit tassosim.Order) bool { return kit.Status != statusByDay[len(statusByDay)-1] })
+	d.shop.Tasso.SetStatus(kits[oldest].ID, "rejected")
+	return d.run(ctx, server.Poll)
+}
+
+func (d *shopDriver) buyNoKit(ctx context.Context) error {
+	return d.deliver(ctx, d.shop.Buy(d.shop.NewCustomer(), shopsim.NonKit()).Webhooks...)
+}
+
+func (d *shopDriver) buyWithoutEnrolling(ctx context.Context) error {
+	return d.deliver(ctx, d.shop.Checkout(d.shop.NewCustomer(), shopsim.Performance).Webhooks...)
+}
+
+func (d *shopDriver) buyAsGift(ctx context.Context) error {
+	return d.checkOut(ctx, func(parcel *shopsim.Customer) { parcel.FirstName, parcel.LastName = "Robin", "Giftee" })
+}
+
+func (d *shopDriver) mistypeAddress(ctx context.Context) error {
+	return d.checkOut(ctx, func(parcel *shopsim.Customer) { parcel.Address.ZIP = parcel.Address.ZIP[1:] })
+}
+
+// loseReply ships the kit before onekit sees it listed, so that onekit can't link it automatically.
+func (d *shopDriver) loseReply(ctx context.Context) error {
+	d.shop.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{After: true, Status: http.StatusGatewayTimeout})
+	if err := d.checkOut(ctx, func(*shopsim.Customer) {}); err != nil {
+		return err
+	}
+	kits := d.shop.Tasso.Orders()
+	d.shop.Tasso.SetStatus(kits[len(kits)-1].ID, "inTransitToPatient")
+	return nil
+}
+
+// checkOut enrols a new subscriber, who then types something else at the checkout.
+func (d *shopDriver) checkOut(ctx context.Context, change func(*shopsim.Customer)) error {
+	customer := d.shop.NewCustomer()
+	if err := d.enrol(ctx, customer); err != nil {
+		return err
+	}
+	change(&customer)
+	return d.deliver(ctx, d.shop.Checkout(customer, shopsim.Performance).Webhooks...)
+}
