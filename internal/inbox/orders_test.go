@@ -1,0 +1,74 @@
+package inbox_test
+
+import (
+	"fmt"
+	"testing"
+
+	"onekit/internal/inbox"
+	"onekit/schema"
+)
+
+func TestNewerCopyWinsAndTheOlderFillsItsGaps(t *testing.T) {
+	t.Parallel()
+	full := inbox.Contact{Email: "old@example.com", FirstName: "Ann", LastName: "Old", Address: inbox.Address{Line1: "1 Old Road", Line2: "Flat 2"}}
+	moved := inbox.Contact{FirstName: "Bo", Address: inbox.Address{Line1: "2 New Road"}}
+	oldLines, newLines := []inbox.Line{{SKU: "OLD", Quantity: 2}}, []inbox.Line{{SKU: "NEW", Quantity: 1}}
+	for name, c := range map[string]struct {
+		contact, wantContact inbox.Contact
+		lines, wantLines     []inbox.Line
+	}{
+		"the newer copy is bare": {wantContact: full, wantLines: oldLines},
+		// Names and addresses are taken whole, so that no mixture of two is stored.
+		"the newer copy differs": {moved, inbox.Contact{Email: full.Email, FirstName: "Bo", Address: moved.Address}, newLines, newLines},
+	} {
+		orders := []inbox.Order{
+			{ID: 1, UpdatedAt: 10, Name: "#1", CustomerID: 7, PaidAt: 5, Test: true, Contact: full, Lines: oldLines},
+			{ID: 1, UpdatedAt: 20, Contact: c.contact, Lines: c.lines},
+		}
+		charges := []inbox.Charge{
+			{ID: 2, UpdatedAt: 10, ProcessedAt: 5, OrderID: 1, CustomerID: 7, Contact: full, Lines: oldLines},
+			{ID: 2, UpdatedAt: 20, ProcessedAt: 5, Contact: c.contact, Lines: c.lines},
+		}
+		for _, arrivals := range [][]int{{0, 1}, {1, 0}, {0, 1, 0}} {
+			t.Run(fmt.Sprint(name, arrivals), func(t *testing.T) {
+				t.Parallel()
+				f := newFile(t)
+				for _, i := range arrivals {
+					f.write(func(tx *schema.Tx) {
+						inbox.SaveOrder(tx, orders[i])
+						inbox.SaveCharge(tx, charges[i])
+					})
+				}
+				wantEqual(t, "the order", must(inbox.GetOrder(f.read(), 1)),
+					&inbox.Order{ID: 1, UpdatedAt: 20, Name: "#1", CustomerID: 7, PaidAt: 5, Test: true, Contact: c.wantContact, Lines: c.wantLines})
+				wantEqual(t, "the charge", must(inbox.ChargeOfOrder(f.read(), 1)),
+					&inbox.Charge{ID: 2, UpdatedAt: 20, ProcessedAt: 5, OrderID: 1, CustomerID: 7, Contact: c.wantContact, Lines: c.wantLines})
+			})
+		}
+	}
+}
+
+func TestLaterCopyOfAChargeDoesNotExtendItsWait(t *testing.T) {
+	t.Parallel()
+	f := newFile(t)
+	f.write(func(tx *schema.Tx) {
+		inbox.SaveCharge(tx, inbox.Charge{ID: 1, ProcessedAt: 5, UpdatedAt: 10, ClaimAt: 100})
+		inbox.SaveCharge(tx, inbox.Charge{ID: 1, ProcessedAt: 5, UpdatedAt: 20, ClaimAt: 200})
+	})
+	due := func(now schema.Time) int { return len(must(inbox.ChargesDueToClaim(f.read(), now))) }
+	wantEqual(t, "due just before and at the first deadline", []int{due(99), due(100)}, []int{0, 1})
+	f.write(func(tx *schema.Tx) { inbox.SetClaimAt(tx, 1, 0) })
+	wantEqual(t, "due once the wait is ended", due(1000), 0)
+}
+
+func TestReversalIsStoredOnceAndNeedsNoOrder(t *testing.T) {
+	t.Parallel()
+	f := newFile(t)
+	first := inbox.Reversal{OrderID: 1, Kind: inbox.LineRefunded, RefundID: 10, Line: inbox.Line{ID: 5, SKU: "KIT", Quantity: 1}}
+	second := first
+	second.RefundID = 11
+	for _, reversal := range []inbox.Reversal{first, second, first} {
+		f.write(func(tx *schema.Tx) { inbox.SaveReversal(tx, reversal) })
+	}
+	wantEqual(t, "reversals", must(inbox.Reversals(f.read(), 1)), []inbox.Reversal{first, second})
+}
