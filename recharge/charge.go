@@ -48,7 +48,7 @@ func (c Charge) Paid() bool { return c.Status == "success" || c.Status == "parti
 // Refunded reports whether the charge was refunded in full.
 func (c Charge) Refunded() bool { return c.Status == "refunded" }
 
-// ChargeFilter narrows a listing. A zero field does not.
+// ChargeFilter narrows a listing. Zero fields are ignored.
 type ChargeFilter struct {
 	OrderID      int64
 	UpdatedSince time.Time
@@ -90,7 +90,7 @@ func (c *Client) ChargePage(ctx context.Context, filter ChargeFilter, cursor str
 func (f ChargeFilter) query(cursor string) url.Values {
 	query := url.Values{"limit": {strconv.Itoa(PageSize)}}
 	if cursor != "" {
-		query.Set("cursor", cursor) // it carries the filter, which Recharge refuses to hear twice
+		query.Set("cursor", cursor) // it encodes the filter, and Recharge refuses a request with both
 		return query
 	}
 	query.Set("status", "success,partially_refunded,refunded")

@@ -133,7 +133,7 @@ func TestSubscriptions(t *testing.T) {
 	same(t, tooMany != nil && none == nil && s.Calls("") == 1, true)
 }
 
-func TestAnOddReplyIsNeverASuccess(t *testing.T) {
+func TestMalformedReplyIsNeverASuccess(t *testing.T) {
 	s := openStore(t, 0)
 	for _, body := range []string{`{}`, `<html>`, `{"charges":[`, `{"charges":0,"subscriptions":"x"}`, `{"charges":[null],"subscriptions":[{}]}`} {
 		s.Intercept(func(remotesim.Call) remotesim.Fault { return remotesim.Fault{Body: body} })
@@ -150,7 +150,7 @@ func TestAnOddReplyIsNeverASuccess(t *testing.T) {
 	}
 }
 
-func TestErrorWords(t *testing.T) {
+func TestErrorCarriesRechargesMessage(t *testing.T) {
 	s := openStore(t, 0)
 	for body, want := range map[string]string{
 		`{"error":"no"}`: "no", `{"errors":null,"warning":"no"}`: "no", `{"errors":{"b":["x","y"],"a":"z"}}`: "a: z; b: x; y", `Bad Request`: "Bad Request",
@@ -168,7 +168,7 @@ func TestNoCallFollowsA429ForTwoSeconds(t *testing.T) {
 	for range 50 {
 		_, err = s.client.Scopes(t.Context())
 	}
-	same(t, remote.OutcomeOf(err) == remote.TryAgain && errors.Is(err, recharge.ErrCoolingOff), true)
+	same(t, remote.OutcomeOf(err) == remote.TryAgain && errors.Is(err, recharge.ErrRateLimited), true)
 	same(t, [3]int{s.Calls(""), int(s.observed.Load()), s.RateLimited()}, [3]int{41, 41, 1})
 	s.advance(2 * time.Second)
 	scopes, _ := s.client.Scopes(t.Context())

@@ -29,8 +29,8 @@ const (
 	TopicSubscriptionActivated = "subscription/activated"
 )
 
-// signatureLife is as long as Recharge retries, since a retry may not be signed afresh.
-const signatureLife = 48 * time.Hour
+// maxSignatureAge is as long as Recharge retries, since a retry may not be signed afresh.
+const maxSignatureAge = 48 * time.Hour
 
 // Verify reports, in constant time, whether a webhook was signed with one of
 // the secrets. The timestamped signature decides when there is one.
@@ -50,36 +50,36 @@ func Verify(header http.Header, body []byte, secrets []string, now time.Time) bo
 // verifyTimestamped checks "t=<unix seconds>,v1=<hex>".
 func verifyTimestamped(signature string, body []byte, secrets []string, now time.Time) bool {
 	var stamp string
-	var claims []string
+	var signatures []string
 	for part := range strings.SplitSeq(signature, ",") {
 		switch name, value, _ := strings.Cut(strings.TrimSpace(part), "="); name {
 		case "t":
 			stamp = value
 		case "v1":
-			claims = append(claims, value)
+			signatures = append(signatures, value)
 		}
 	}
 	seconds, err := strconv.ParseInt(stamp, 10, 64)
-	if err != nil || seconds < now.Add(-signatureLife).Unix() || seconds > now.Add(signatureLife).Unix() {
+	if err != nil || seconds < now.Add(-maxSignatureAge).Unix() || seconds > now.Add(maxSignatureAge).Unix() {
 		return false
 	}
-	return matches(claims, body, secrets, func(secret []byte) hash.Hash {
+	return matches(signatures, body, secrets, func(secret []byte) hash.Hash {
 		mac := hmac.New(sha256.New, secret)
 		mac.Write([]byte(stamp + "."))
 		return mac
 	})
 }
 
-// matches reports whether a claim is the hex digest of body under a secret. An empty secret signs nothing.
-func matches(claims []string, body []byte, secrets []string, begin func(secret []byte) hash.Hash) bool {
+// matches reports whether a signature is the hex digest of body under a secret. An empty secret never matches.
+func matches(signatures []string, body []byte, secrets []string, newHash func(secret []byte) hash.Hash) bool {
 	var sums [][]byte
-	for _, claim := range claims {
-		if sum, err := hex.DecodeString(claim); err == nil && len(sum) == sha256.Size {
+	for _, signature := range signatures {
+		if sum, err := hex.DecodeString(signature); err == nil && len(sum) == sha256.Size {
 			sums = append(sums, sum)
 		}
 	}
 	return len(sums) > 0 && slices.ContainsFunc(secrets, func(secret string) bool {
-		digest := begin([]byte(secret))
+		digest := newHash([]byte(secret))
 		digest.Write(body)
 		want := digest.Sum(nil)
 		return secret != "" && slices.ContainsFunc(sums, func(sum []byte) bool { return hmac.Equal(sum, want) })

@@ -17,8 +17,8 @@ import (
 // APIVersion is the version of the Admin API that the queries are written for.
 const APIVersion = "2026-10"
 
-// renewAhead is how long before its end a token is replaced.
-const renewAhead = 5 * time.Minute
+// tokenRenewMargin is how long before its end a token is replaced.
+const tokenRenewMargin = 5 * time.Minute
 
 // Config holds the shop's address as URL, and either a lasting AccessToken or client credentials.
 type Config struct {
@@ -73,8 +73,8 @@ func (c *Client) accessToken(ctx context.Context, rejected string) (string, erro
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asked := c.remote.Now()
-	if c.token != rejected && asked.Before(c.renewAt) {
+	now := c.remote.Now()
+	if c.token != rejected && now.Before(c.renewAt) {
 		return c.token, nil
 	}
 	var grant struct {
@@ -100,17 +100,17 @@ func (c *Client) accessToken(ctx context.Context, rejected string) (string, erro
 		},
 	})
 	if failure, ok := errors.AsType[*remote.Error](err); ok {
-		// Whatever became of this call, the one that needed the token was not sent.
+		// The call that needed the token was not sent, so it is safe to retry however this one failed.
 		notSent := *failure
 		notSent.Outcome = remote.TryAgain
 		return "", &notSent
 	}
 	life := time.Duration(grant.Seconds.Or(3600)) * time.Second
-	c.token, c.renewAt = string(grant.Token), asked.Add(life-min(renewAhead, life/2))
+	c.token, c.renewAt = string(grant.Token), now.Add(life-min(tokenRenewMargin, life/2))
 	return c.token, nil
 }
 
-// operation is a GraphQL document, and the words that name it in errors.
+// operation is a GraphQL document, and its name in errors.
 type operation struct{ op, document string }
 
 // variables are those of every operation.
@@ -123,13 +123,12 @@ type variables struct {
 	Fulfillment *fulfilmentInput `json:"fulfillment,omitempty"`
 }
 
-// answer is the data of a reply. check keeps one that lacks what was asked for
-// from passing as empty.
-type answer interface{ check() error }
+// response is the data of a reply. check fails if a required part is missing, which would otherwise read as empty.
+type response interface{ check() error }
 
 var errIncomplete = errors.New("the reply lacks what was asked for")
 
-func call[T answer](ctx context.Context, c *Client, operation operation, vars variables) (T, error) {
+func call[T response](ctx context.Context, c *Client, operation operation, vars variables) (T, error) {
 	var data T
 	body, err := json.Marshal(struct {
 		Query     string    `json:"query"`

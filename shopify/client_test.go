@@ -105,7 +105,7 @@ func TestEachScopeIsNeededAndDenialIsAnError(t *testing.T) {
 	}
 }
 
-func TestAnOddReplyIsNeverAnEmptyListing(t *testing.T) {
+func TestMalformedReplyIsNeverAnEmptyListing(t *testing.T) {
 	s := openStore(t, "")
 	for _, body := range []string{
 		`{}`, `<html>`, `{"data":{"orders":null}}`, `{"data":{"orders":{"nodes":[{}]}}}`,

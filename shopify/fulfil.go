@@ -52,7 +52,7 @@ type Tracking struct {
 // no unit remains, so it is safe to repeat after a lost reply.
 func (c *Client) Fulfil(ctx context.Context, tracking Tracking) (done bool, err error) {
 	if tracking.Number == "" {
-		// Only the number tells a repeat from a second unit.
+		// Without a number, a retry would fulfil a second unit.
 		return false, &remote.Error{Vendor: "shopify", Op: "fulfil a line", Outcome: remote.Refused, Err: errors.New("there is no tracking number")}
 	}
 	lines, tracked, err := c.fulfilmentLines(ctx, tracking)
@@ -67,7 +67,7 @@ func (c *Client) Fulfil(ctx context.Context, tracking Tracking) (done bool, err 
 		}
 		switch line.status {
 		case "OPEN", "IN_PROGRESS":
-			_, err := call[fulfilAnswer](ctx, c, operation{"fulfil a line", fulfilMutation}, variables{Fulfillment: tracking.input(line)})
+			_, err := call[fulfilResponse](ctx, c, operation{"fulfil a line", fulfilMutation}, variables{Fulfillment: tracking.input(line)})
 			return err == nil, err
 		case "ON_HOLD", "SCHEDULED":
 			pending = true
@@ -83,7 +83,7 @@ func (c *Client) Fulfil(ctx context.Context, tracking Tracking) (done bool, err 
 func (c *Client) fulfilmentLines(ctx context.Context, tracking Tracking) (lines []fulfilmentLine, tracked bool, err error) {
 	fetch := func(after string) (connection[fulfilmentOrder], error) {
 		vars := variables{ID: gidOfOrder(tracking.OrderID), After: after}
-		page, err := call[fulfilmentOrdersAnswer](ctx, c, operation{"read fulfilment orders", fulfilmentOrdersQuery}, vars)
+		page, err := call[fulfilmentOrdersResponse](ctx, c, operation{"read fulfilment orders", fulfilmentOrdersQuery}, vars)
 		if err != nil {
 			return connection[fulfilmentOrder]{}, err
 		}
@@ -99,15 +99,15 @@ func (c *Client) fulfilmentLines(ctx context.Context, tracking Tracking) (lines 
 		return nil, false, err
 	}
 	for _, order := range orders {
-		own, err := order.Lines.all(func(after string) (connection[fulfilmentLine], error) {
+		orderLines, err := order.Lines.all(func(after string) (connection[fulfilmentLine], error) {
 			vars := variables{ID: string(order.ID), After: after}
-			page, err := call[fulfilmentLinesAnswer](ctx, c, operation{"read a fulfilment order's lines", fulfilmentLinesQuery}, vars)
+			page, err := call[fulfilmentLinesResponse](ctx, c, operation{"read a fulfilment order's lines", fulfilmentLinesQuery}, vars)
 			return page.Order.Lines, err
 		})
 		if err != nil {
 			return nil, false, err
 		}
-		for _, line := range own {
+		for _, line := range orderLines {
 			line.order, line.status = order.ID, order.Status
 			lines = append(lines, line)
 		}
@@ -182,7 +182,7 @@ type fulfilmentLine struct {
 	order, status loose.Text // of its fulfilment order
 }
 
-type fulfilmentOrdersAnswer struct {
+type fulfilmentOrdersResponse struct {
 	Order *struct {
 		Fulfilments []struct {
 			Tracking []struct {
@@ -193,19 +193,19 @@ type fulfilmentOrdersAnswer struct {
 	} `json:"order"`
 }
 
-func (a fulfilmentOrdersAnswer) check() error {
+func (r fulfilmentOrdersResponse) check() error {
 	switch {
-	case a.Order == nil:
+	case r.Order == nil:
 		return &remote.Error{Outcome: remote.Refused, Err: ErrNoOrder}
-	case a.Order.Fulfilments == nil:
+	case r.Order.Fulfilments == nil:
 		return errIncomplete
 	default:
-		return a.Order.FulfilmentOrders.check()
+		return r.Order.FulfilmentOrders.check()
 	}
 }
 
-func (a fulfilmentOrdersAnswer) tracks(number string) bool {
-	for _, fulfilment := range a.Order.Fulfilments {
+func (r fulfilmentOrdersResponse) tracks(number string) bool {
+	for _, fulfilment := range r.Order.Fulfilments {
 		for _, tracking := range fulfilment.Tracking {
 			if string(tracking.Number) == number {
 				return true
@@ -215,17 +215,17 @@ func (a fulfilmentOrdersAnswer) tracks(number string) bool {
 	return false
 }
 
-type fulfilmentLinesAnswer struct {
+type fulfilmentLinesResponse struct {
 	Order fulfilmentOrder `json:"fulfillmentOrder"`
 }
 
-func (a fulfilmentLinesAnswer) check() error { return a.Order.Lines.check() }
+func (r fulfilmentLinesResponse) check() error { return r.Order.Lines.check() }
 
-type fulfilAnswer struct {
+type fulfilResponse struct {
 	Result struct {
 		Fulfilment node       `json:"fulfillment"`
 		Errors     userErrors `json:"userErrors"`
 	} `json:"fulfillmentCreate"`
 }
 
-func (a fulfilAnswer) check() error { return a.Result.Errors.verdict(a.Result.Fulfilment) }
+func (r fulfilResponse) check() error { return r.Result.Errors.checkCreated(r.Result.Fulfilment) }

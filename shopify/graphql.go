@@ -35,19 +35,19 @@ func (e *envelope) failure() error {
 	if len(e.Errors) == 0 {
 		return nil
 	}
-	var codes, words []string
-	for _, fault := range e.Errors {
-		codes = append(codes, string(fault.Extensions.Code))
-		if !slices.Contains(words, string(fault.Message)) && len(words) < 5 {
-			words = append(words, string(fault.Message))
+	var codes, messages []string
+	for _, item := range e.Errors {
+		codes = append(codes, string(item.Extensions.Code))
+		if !slices.Contains(messages, string(item.Message)) && len(messages) < 5 {
+			messages = append(messages, string(item.Message))
 		}
 	}
-	failure := &remote.Error{Words: strings.Join(words, "; ")}
+	failure := &remote.Error{Words: strings.Join(messages, "; ")}
 	switch {
 	case slices.Contains(codes, "ACCESS_DENIED"):
 		failure.Outcome, failure.Err = remote.TryAgain, errors.New("access denied")
 	case slices.Contains(codes, "THROTTLED"):
-		failure.Outcome, failure.Err = remote.TryAgain, throttled{e.Extensions.Cost.wait()}
+		failure.Outcome, failure.Err = remote.TryAgain, throttleError{e.Extensions.Cost.wait()}
 	case e.Data == nil && !slices.Contains(codes, "INTERNAL_SERVER_ERROR"):
 		// GraphQL leaves out data only when it has not begun to execute.
 		failure.Outcome, failure.Err = remote.Refused, errors.New("the request was refused")
@@ -74,16 +74,16 @@ func (c queryCost) wait() time.Duration {
 	return time.Duration(min(missing/c.Status.RestoreRate, time.Hour.Seconds()) * float64(time.Second))
 }
 
-type throttled struct{ wait time.Duration }
+type throttleError struct{ wait time.Duration }
 
-func (throttled) Error() string { return "throttled" }
+func (throttleError) Error() string { return "throttled" }
 
-// callPatiently sits out short throttles. A long listing always drains the
+// callWithThrottleRetry waits and retries after a short throttle. A long listing always drains the
 // bucket, and would never end if each throttle sent it back to its first page.
-func callPatiently[T answer](ctx context.Context, c *Client, operation operation, vars variables) (T, error) {
+func callWithThrottleRetry[T response](ctx context.Context, c *Client, operation operation, vars variables) (T, error) {
 	for waits := 0; ; waits++ {
 		data, err := call[T](ctx, c, operation, vars)
-		throttle, ok := errors.AsType[throttled](err)
+		throttle, ok := errors.AsType[throttleError](err)
 		if !ok || waits == maxThrottleWaits || throttle.wait > maxThrottleWait {
 			return data, err
 		}
@@ -146,19 +146,19 @@ type userErrors []struct {
 	Message loose.Text `json:"message"`
 }
 
-func (u userErrors) words() string {
-	var words []string
-	for _, fault := range u {
-		words = append(words, string(fault.Message))
+func (u userErrors) messages() string {
+	var messages []string
+	for _, item := range u {
+		messages = append(messages, string(item.Message))
 	}
-	return strings.Join(words, "; ")
+	return strings.Join(messages, "; ")
 }
 
-// verdict judges a mutation that should have created something.
-func (u userErrors) verdict(created node) error {
+// checkCreated returns an error unless the mutation created something.
+func (u userErrors) checkCreated(created node) error {
 	switch {
 	case len(u) > 0:
-		return &remote.Error{Outcome: remote.Refused, Words: u.words(), Err: errors.New("the change was refused")}
+		return &remote.Error{Outcome: remote.Refused, Words: u.messages(), Err: errors.New("the change was refused")}
 	case created.ID == 0:
 		return errIncomplete
 	default:

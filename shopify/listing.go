@@ -41,7 +41,7 @@ func OrderScopes() []string { return []string{"read_orders", "read_customers", "
 func (c *Client) Orders(ctx context.Context, since time.Time) iter.Seq2[[]json.RawMessage, error] {
 	search := "updated_at:>='" + since.UTC().Format(time.RFC3339) + "'"
 	return remote.Pages(func(after string) ([]json.RawMessage, string, error) {
-		page, err := callPatiently[ordersAnswer](ctx, c, operation{"list orders", ordersQuery}, variables{Search: search, After: after})
+		page, err := callWithThrottleRetry[ordersResponse](ctx, c, operation{"list orders", ordersQuery}, variables{Search: search, After: after})
 		if err != nil {
 			return nil, "", err
 		}
@@ -58,7 +58,7 @@ func (c *Client) Orders(ctx context.Context, since time.Time) iter.Seq2[[]json.R
 func (c *Client) webhookBody(ctx context.Context, order listedOrder) (json.RawMessage, error) {
 	lines, err := order.Lines.all(func(after string) (connection[listedLine], error) {
 		vars := variables{ID: gidOfOrder(int64(order.ID)), After: after}
-		page, err := callPatiently[orderLinesAnswer](ctx, c, operation{"list an order's lines", orderLinesQuery}, vars)
+		page, err := callWithThrottleRetry[orderLinesResponse](ctx, c, operation{"list an order's lines", orderLinesQuery}, vars)
 		return page.Order.Lines, err
 	})
 	if err != nil {
@@ -85,24 +85,24 @@ func (c *Client) webhookBody(ctx context.Context, order listedOrder) (json.RawMe
 
 func gidOfOrder(id int64) string { return orderGID + strconv.FormatInt(id, 10) }
 
-type ordersAnswer struct {
+type ordersResponse struct {
 	Orders connection[listedOrder] `json:"orders"`
 }
 
-func (a ordersAnswer) check() error {
-	for _, order := range a.Orders.Nodes {
+func (r ordersResponse) check() error {
+	for _, order := range r.Orders.Nodes {
 		if order.ID <= 0 || order.Lines.PageInfo.HasNextPage && order.Lines.next() == "" {
 			return errIncomplete
 		}
 	}
-	return a.Orders.check()
+	return r.Orders.check()
 }
 
-type orderLinesAnswer struct {
+type orderLinesResponse struct {
 	Order listedOrder `json:"order"`
 }
 
-func (a orderLinesAnswer) check() error { return a.Order.Lines.check() }
+func (r orderLinesResponse) check() error { return r.Order.Lines.check() }
 
 type listedOrder struct {
 	ID              loose.Int              `json:"legacyResourceId"`

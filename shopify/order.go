@@ -108,10 +108,10 @@ type wireOrder struct {
 	Lines           []wireLine   `json:"line_items"`
 
 	// No order has these. Refunds and fulfilments have the first two, customers the others.
-	ParentOrder loose.Int `json:"order_id"`
-	RefundLines mark      `json:"refund_line_items"`
-	FirstName   mark      `json:"first_name"`
-	Addresses   mark      `json:"addresses"`
+	ParentOrder loose.Int  `json:"order_id"`
+	RefundLines keyPresent `json:"refund_line_items"`
+	FirstName   keyPresent `json:"first_name"`
+	Addresses   keyPresent `json:"addresses"`
 }
 
 func (w *wireOrder) id() int64 {

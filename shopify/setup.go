@@ -28,7 +28,7 @@ type Webhook struct{ ID, Topic, Address string }
 // the store's admin or in the app's TOML file.
 func (c *Client) Webhooks(ctx context.Context) ([]Webhook, error) {
 	fetch := func(after string) (connection[listedWebhook], error) {
-		page, err := call[webhooksAnswer](ctx, c, operation{"list webhooks", webhooksQuery}, variables{After: after})
+		page, err := call[webhooksResponse](ctx, c, operation{"list webhooks", webhooksQuery}, variables{After: after})
 		return page.Webhooks, err
 	}
 	first, err := fetch("")
@@ -46,13 +46,13 @@ func (c *Client) Webhooks(ctx context.Context) ([]Webhook, error) {
 // CreateWebhook registers address for a topic such as orders/paid. It is safe to repeat.
 func (c *Client) CreateWebhook(ctx context.Context, topic, address string) error {
 	vars := variables{Topic: enumOfTopic(topic), URI: address}
-	_, err := call[createWebhookAnswer](ctx, c, operation{"create a webhook", createWebhookMutation}, vars)
+	_, err := call[createWebhookResponse](ctx, c, operation{"create a webhook", createWebhookMutation}, vars)
 	return err
 }
 
 // Scopes lists what the app may do.
 func (c *Client) Scopes(ctx context.Context) ([]string, error) {
-	data, err := call[scopesAnswer](ctx, c, operation{"list scopes", scopesQuery}, variables{})
+	data, err := call[scopesResponse](ctx, c, operation{"list scopes", scopesQuery}, variables{})
 	if err != nil {
 		return nil, err
 	}
@@ -81,27 +81,27 @@ type listedWebhook struct {
 	URI   loose.Text `json:"uri"`
 }
 
-type webhooksAnswer struct {
+type webhooksResponse struct {
 	Webhooks connection[listedWebhook] `json:"webhookSubscriptions"`
 }
 
-func (a webhooksAnswer) check() error { return a.Webhooks.check() }
+func (r webhooksResponse) check() error { return r.Webhooks.check() }
 
-type createWebhookAnswer struct {
+type createWebhookResponse struct {
 	Result struct {
 		Webhook node       `json:"webhookSubscription"`
 		Errors  userErrors `json:"userErrors"`
 	} `json:"webhookSubscriptionCreate"`
 }
 
-func (a createWebhookAnswer) check() error {
-	if strings.Contains(a.Result.Errors.words(), "already been taken") {
+func (r createWebhookResponse) check() error {
+	if strings.Contains(r.Result.Errors.messages(), "already been taken") {
 		return nil
 	}
-	return a.Result.Errors.verdict(a.Result.Webhook)
+	return r.Result.Errors.checkCreated(r.Result.Webhook)
 }
 
-type scopesAnswer struct {
+type scopesResponse struct {
 	Installation struct {
 		Scopes []struct {
 			Handle loose.Text `json:"handle"`
@@ -109,8 +109,8 @@ type scopesAnswer struct {
 	} `json:"currentAppInstallation"`
 }
 
-func (a scopesAnswer) check() error {
-	if a.Installation.Scopes == nil {
+func (r scopesResponse) check() error {
+	if r.Installation.Scopes == nil {
 		return errIncomplete
 	}
 	return nil

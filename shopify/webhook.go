@@ -11,7 +11,7 @@ import (
 	"onekit/internal/loose"
 )
 
-// TopicHeader names a webhook's topic. It is not signed, so the body must bear it out.
+// TopicHeader names a webhook's topic. It is not signed, so the body must be checked against it.
 const TopicHeader = "X-Shopify-Topic"
 
 // The topics that onekit acts on.
@@ -30,7 +30,7 @@ func Verify(header http.Header, body []byte, secrets []string) bool {
 }
 
 // VerifySignature reports, in constant time, whether signature is the base64
-// HMAC-SHA256 of body under one of the secrets. An empty secret signs nothing.
+// HMAC-SHA256 of body under one of the secrets. An empty secret never matches.
 func VerifySignature(signature string, body []byte, secrets []string) bool {
 	claimed, err := base64.StdEncoding.DecodeString(signature)
 	if err != nil || len(claimed) != sha256.Size {
@@ -46,16 +46,16 @@ func VerifySignature(signature string, body []byte, secrets []string) bool {
 	return false
 }
 
-// mark records that a key was there, whatever it held. The keys of a body tell
+// keyPresent records that a key was there, whatever it held. The keys of a body tell
 // which resource it is.
-type mark bool
+type keyPresent bool
 
-func (m *mark) UnmarshalJSON([]byte) error {
+func (m *keyPresent) UnmarshalJSON([]byte) error {
 	*m = true
 	return nil
 }
 
-// Refund is the body of refunds/create. One of money alone has no lines.
+// Refund is the body of refunds/create. A refund of only money has no lines.
 type Refund struct {
 	ID, OrderID int64
 	Lines       []RefundLine
@@ -117,11 +117,11 @@ func ParsePrivacyRequest(body []byte) (PrivacyRequest, error) {
 		Customer    wireCustomer `json:"customer"`
 		Requested   []loose.Int  `json:"orders_requested"`
 		ToRedact    []loose.Int  `json:"orders_to_redact"`
-		DataRequest mark         `json:"data_request"`
+		DataRequest keyPresent   `json:"data_request"`
 	}
 	var keys struct {
-		Requested mark `json:"orders_requested"`
-		ToRedact  mark `json:"orders_to_redact"`
+		Requested keyPresent `json:"orders_requested"`
+		ToRedact  keyPresent `json:"orders_to_redact"`
 	}
 	if err := loose.Decode(body, &wire); err != nil {
 		return PrivacyRequest{}, err

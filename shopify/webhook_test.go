@@ -80,7 +80,7 @@ func TestParseOrder(t *testing.T) {
 	})
 }
 
-func TestOddFieldsNeverFailAnOrder(t *testing.T) {
+func TestMistypedFieldsNeverFailAnOrder(t *testing.T) {
 	t.Parallel()
 	fields := []string{"name", "test", "financial_status", "created_at", "cancelled_at", "email", "customer", "shipping_address", "line_items"}
 	for _, field := range fields {
@@ -98,7 +98,7 @@ func TestOddFieldsNeverFailAnOrder(t *testing.T) {
 	same(t, order.Lines, []shopify.Line{{SKU: "7", Quantity: 1, Current: 1}, {Quantity: 2, Current: 2}, {Quantity: 2}})
 }
 
-func TestABodyPassesOnlyForWhatItIs(t *testing.T) {
+func TestBodyOfAnotherResourceIsRefused(t *testing.T) {
 	t.Parallel()
 	sim, order := placed(kitOrder())
 	refund, _ := sim.Refund(order.ID)

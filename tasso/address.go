@@ -45,7 +45,7 @@ func (w wireAddress) address() Address {
 // StateCode returns the postal code of a state, DC, a territory or a military
 // region, given its name or code in any letter case and spacing.
 func StateCode(nameOrCode string) (string, bool) {
-	key := letters(nameOrCode)
+	key := matchKey(nameOrCode)
 	if code, ok := stateCodes[key]; ok {
 		return code, true
 	}
@@ -60,7 +60,7 @@ func StateCode(nameOrCode string) (string, bool) {
 // USCountry reports whether mail to a country is US mail. Shops give the
 // territories either as states or as countries of their own.
 func USCountry(nameOrCode string) bool {
-	switch letters(nameOrCode) {
+	switch matchKey(nameOrCode) {
 	case "US", "USA", "UNITEDSTATES", "UNITEDSTATESOFAMERICA":
 		return true
 	}
@@ -71,8 +71,8 @@ func USCountry(nameOrCode string) bool {
 	return false
 }
 
-// letters returns text in upper case, without spaces and punctuation.
-func letters(text string) string {
+// matchKey returns text in upper case, without spaces and punctuation.
+func matchKey(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.IsPunct(r) {
 			return -1

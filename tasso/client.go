@@ -39,27 +39,27 @@ type Provider struct{ NPI, FirstName, LastName string }
 type Client struct {
 	config Config
 	remote *remote.Client
-	tokens *tokens
+	tokens *tokenSource
 }
 
 // New returns a client. It makes no call.
 func New(config Config) *Client {
-	return &Client{config: config, remote: remote.New(vendor, config.Options), tokens: newTokens(config)}
+	return &Client{config: config, remote: remote.New(vendor, config.Options), tokens: newTokenSource(config)}
 }
 
 // Close drops the idle connections.
 func (c *Client) Close() { c.remote.Close() }
 
-// send makes the call once, and drops a token that Tasso turns away.
+// send makes the call once, and drops a token that Tasso rejects.
 func (c *Client) send(ctx context.Context, request remote.Request) error {
 	token, err := c.tokens.get(ctx)
 	if err != nil {
-		// The request never left, whatever became of the call for a token.
+		// The request was not sent, so it is safe to retry however the token call failed.
 		return &remote.Error{Vendor: vendor, Op: request.Op, Outcome: remote.TryAgain, Err: err}
 	}
 	request.Header = http.Header{"Authorization": {"Bearer " + token.text}}
 	err = c.remote.Do(ctx, request)
-	if turnedAway(err) {
+	if tokenRejected(err) {
 		token.rejected.Store(true)
 	}
 	return err
@@ -68,14 +68,14 @@ func (c *Client) send(ctx context.Context, request remote.Request) error {
 // call is send, with a second try on a new token.
 func (c *Client) call(ctx context.Context, request remote.Request) error {
 	err := c.send(ctx, request)
-	if turnedAway(err) {
+	if tokenRejected(err) {
 		return c.send(ctx, request)
 	}
 	return err
 }
 
-// turnedAway takes both statuses for an expired token, since Tasso's choice is not known.
-func turnedAway(err error) bool {
+// tokenRejected accepts 401 and 403, since it is not known which Tasso gives for an expired token.
+func tokenRejected(err error) bool {
 	status := remote.StatusOf(err)
 	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
@@ -90,8 +90,8 @@ func (c *Client) callByID(ctx context.Context, id string, request remote.Request
 	return c.call(ctx, request)
 }
 
-// wire is the results of a reply. Tolerant decoding turns nonsense into an
-// empty value, so each type says what it can't do without.
+// wire is the results of a reply. Loose decoding turns a bad field into an
+// empty one, so each type checks its required fields.
 type wire interface{ check() error }
 
 // results reads the results of a 2xx reply into a value.
@@ -118,8 +118,7 @@ type page[W wire] struct {
 	} `json:"responseMetadata"`
 }
 
-// read fails rather than let an unreadable page or item pass for an absent one:
-// a kit is sent again on the strength of what a listing lacks.
+// read fails on an unreadable page or item. Skipping it would make an order that exists look absent.
 func (p *page[W]) read(reply remote.Reply) error {
 	if !reply.OK() {
 		return nil
@@ -138,14 +137,14 @@ func (p *page[W]) read(reply remote.Reply) error {
 	return nil
 }
 
-// listed is an item of a collection.
-type listed interface {
+// listItem is an item of a collection.
+type listItem interface {
 	wire
 	project() string
 }
 
 // list pages through the project's part of a collection.
-func list[W listed, T any](ctx context.Context, c *Client, op, path string, filter url.Values, convert func(W) T) iter.Seq2[[]T, error] {
+func list[W listItem, T any](ctx context.Context, c *Client, op, path string, filter url.Values, convert func(W) T) iter.Seq2[[]T, error] {
 	return remote.Pages(func(cursor string) ([]T, string, error) {
 		query := url.Values{"projectId": {c.config.ProjectID}, "limit": {pageSize}}
 		maps.Copy(query, filter)

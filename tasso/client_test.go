@@ -118,7 +118,7 @@ func TestExpiredTokenRepeatsAReadButNeverAnOrder(t *testing.T) {
 	}
 }
 
-func TestTokenFailureIsNoVerdictOnTheCall(t *testing.T) {
+func TestCallWithoutATokenIsSafeToRetry(t *testing.T) {
 	t.Parallel()
 	for _, fault := range []remotesim.Fault{{Status: 400}, {Status: 401}, {Status: 404}, {Status: 500}, {Reset: true}, {Body: `{"results":{}}`}} {
 		f := newFixture(t)

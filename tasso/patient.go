@@ -31,15 +31,15 @@ func (c *Client) CreatePatient(ctx context.Context, patient Patient) (id string,
 	err = c.call(ctx, remote.Request{
 		Op: "create patient", Method: http.MethodPost, Path: "/patients", Fresh: true, Read: results(&got),
 		Body: encode(wirePatient{
-			ProjectID: loose.Text(c.config.ProjectID),
-			SubjectID: loose.Text(patient.SubjectID),
-			FirstName: patient.FirstName,
-			LastName:  patient.LastName,
-			Address:   patient.Address.wire(),
-			Contact:   wireContact{Email: patient.Email, Phone: loose.Text(elevenDigits(patient.Phone))},
-			Born:      patient.DateOfBirth,
-			Sex:       cmp.Or(patient.Sex, "unknown"),
-			Gender:    "unspecified",
+			ProjectID:   loose.Text(c.config.ProjectID),
+			SubjectID:   loose.Text(patient.SubjectID),
+			FirstName:   patient.FirstName,
+			LastName:    patient.LastName,
+			Address:     patient.Address.wire(),
+			Contact:     wireContact{Email: patient.Email, Phone: loose.Text(normalizePhone(patient.Phone))},
+			DateOfBirth: patient.DateOfBirth,
+			Sex:         cmp.Or(patient.Sex, "unknown"),
+			Gender:      "unspecified",
 		}),
 	})
 	return string(got.ID), err
@@ -61,7 +61,7 @@ func (c *Client) SetAddress(ctx context.Context, id string, address Address) err
 		Op: "set address", Method: http.MethodPatch, Path: "/patients",
 		Body: encode(wirePatient{Address: address.wire()}),
 		Read: func(reply remote.Reply) error {
-			// A proxy's page must not pass for a change, or the kit would go to the old address.
+			// A 200 that is not JSON may be a proxy's page. Taken as success, it would send the kit to the old address.
 			if reply.OK() && reply.Status != http.StatusNoContent {
 				return loose.Decode(reply.Body, &struct{}{})
 			}
@@ -76,16 +76,16 @@ func (c *Client) Patients(ctx context.Context) iter.Seq2[[]Patient, error] {
 }
 
 type wirePatient struct {
-	ID        loose.Text  `json:"id,omitzero"`
-	ProjectID loose.Text  `json:"projectId,omitzero"`
-	SubjectID loose.Text  `json:"subjectId,omitzero"`
-	FirstName string      `json:"firstName,omitzero"`
-	LastName  string      `json:"lastName,omitzero"`
-	Address   wireAddress `json:"shippingAddress"`
-	Contact   wireContact `json:"contactInformation,omitzero"`
-	Born      string      `json:"dateOfBirth,omitzero"`
-	Sex       string      `json:"assignedSex,omitzero"`
-	Gender    string      `json:"gender,omitzero"`
+	ID          loose.Text  `json:"id,omitzero"`
+	ProjectID   loose.Text  `json:"projectId,omitzero"`
+	SubjectID   loose.Text  `json:"subjectId,omitzero"`
+	FirstName   string      `json:"firstName,omitzero"`
+	LastName    string      `json:"lastName,omitzero"`
+	Address     wireAddress `json:"shippingAddress"`
+	Contact     wireContact `json:"contactInformation,omitzero"`
+	DateOfBirth string      `json:"dateOfBirth,omitzero"`
+	Sex         string      `json:"assignedSex,omitzero"`
+	Gender      string      `json:"gender,omitzero"`
 }
 
 type wireContact struct {
@@ -102,14 +102,14 @@ func (w wirePatient) patient() Patient {
 	}
 	return Patient{
 		ID: string(w.ID), SubjectID: string(w.SubjectID), FirstName: w.FirstName, LastName: w.LastName,
-		Email: w.Contact.Email, Phone: string(w.Contact.Phone), DateOfBirth: w.Born, Sex: w.Sex,
+		Email: w.Contact.Email, Phone: string(w.Contact.Phone), DateOfBirth: w.DateOfBirth, Sex: w.Sex,
 		Address: w.Address.address(),
 	}
 }
 
-// elevenDigits spells a North American number as Tasso wants it. Any other
+// normalizePhone formats a North American number as the 11 digits that Tasso wants. Any other
 // comes back empty, since a phone number is no reason to hold a kit.
-func elevenDigits(phone string) string {
+func normalizePhone(phone string) string {
 	digits := strings.Map(func(r rune) rune {
 		if r < '0' || r > '9' {
 			return -1

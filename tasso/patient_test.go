@@ -15,7 +15,7 @@ func testPatient() tasso.Patient {
 	}
 }
 
-func TestPatientIsSpeltAsTassoWants(t *testing.T) {
+func TestPatientIsSentInTassosFormat(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for phone, wantPhone := range map[string]string{

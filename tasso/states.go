@@ -1,6 +1,6 @@
 package tasso
 
-// stateCodes holds the postal code of each name, as letters spells it.
+// stateCodes maps the matchKey of each name to its postal code.
 var stateCodes = map[string]string{
 	"ALABAMA":       "AL",
 	"ALASKA":        "AK",

@@ -32,16 +32,16 @@ func Statuses() []Status {
 	}
 }
 
-// ParseStatus reads a status in Tasso's spelling or ours. Tasso's set is open,
-// and one that is not known is Problem, so that a person looks at it.
+// ParseStatus reads a status in Tasso's spelling or ours. Tasso may add statuses,
+// so an unknown one is Problem, so that a person looks at it.
 func ParseStatus(raw string) (s Status, known bool) {
-	key := letters(raw)
+	key := matchKey(raw)
 	switch key {
 	case "READYTOSHIP", "INLOGISTICS", "AWAITINGSHIPMENT":
 		return PendingFulfillment, true
 	}
 	for _, status := range Statuses() {
-		if key == letters(string(status)) {
+		if key == matchKey(string(status)) {
 			return status, true
 		}
 	}

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// A token lasts 8 hours. The margin keeps one from expiring under a call.
-	tokenUse            = 8*time.Hour - 15*time.Minute
+	// A token lasts 8 hours. The margin keeps one from expiring during a call.
+	tokenRenewAfter     = 8*time.Hour - 15*time.Minute
 	tokenCallsPerMinute = 20
 )
 
-// ErrNoToken is behind the error of a call that was not sent for want of a token.
+// ErrNoToken is wrapped by the error of a call that was not sent because there was no token.
 var ErrNoToken = errors.New("no token")
 
 type token struct {
@@ -28,17 +28,17 @@ type token struct {
 	rejected atomic.Bool
 }
 
-// tokens trades the credentials for a token, and shares it among all calls.
-type tokens struct {
+// tokenSource trades the credentials for a token, and shares it among all calls.
+type tokenSource struct {
 	remote      *remote.Client
 	credentials []byte
 
-	turn    chan struct{} // a lock on the rest, which a waiting caller can give up on
-	current *token
-	asked   []time.Time // the calls of the last minute
+	lock        chan struct{} // guards the fields below; a channel, so that waiting can be cancelled
+	current     *token
+	recentCalls []time.Time // within the last minute
 }
 
-func newTokens(config Config) *tokens {
+func newTokenSource(config Config) *tokenSource {
 	// Every 403 is followed by a new token. If those counted as good calls, an
 	// account that may do nothing else would never look broken.
 	if observe := config.Observe; observe != nil {
@@ -48,20 +48,20 @@ func newTokens(config Config) *tokens {
 			}
 		}
 	}
-	return &tokens{
+	return &tokenSource{
 		remote: remote.New(vendor, config.Options),
 		credentials: encode(struct {
 			Username string `json:"username"`
 			Secret   string `json:"secret"`
 		}{config.Username, config.Secret}),
-		turn: make(chan struct{}, 1),
+		lock: make(chan struct{}, 1),
 	}
 }
 
-func (t *tokens) get(ctx context.Context) (*token, error) {
+func (t *tokenSource) get(ctx context.Context) (*token, error) {
 	select {
-	case t.turn <- struct{}{}:
-		defer func() { <-t.turn }()
+	case t.lock <- struct{}{}:
+		defer func() { <-t.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -71,8 +71,8 @@ func (t *tokens) get(ctx context.Context) (*token, error) {
 	}
 
 	// Abs keeps a clock that was set back from blocking calls until it catches up.
-	t.asked = slices.DeleteFunc(t.asked, func(at time.Time) bool { return now.Sub(at).Abs() >= time.Minute })
-	if len(t.asked) >= tokenCallsPerMinute {
+	t.recentCalls = slices.DeleteFunc(t.recentCalls, func(at time.Time) bool { return now.Sub(at).Abs() >= time.Minute })
+	if len(t.recentCalls) >= tokenCallsPerMinute {
 		return nil, fmt.Errorf("%w: asked for %d within a minute", ErrNoToken, tokenCallsPerMinute)
 	}
 
@@ -81,14 +81,14 @@ func (t *tokens) get(ctx context.Context) (*token, error) {
 		Op: "get token", Method: http.MethodPost, Path: "/authTokens",
 		Body: t.credentials, Fresh: true, Read: results(&got),
 	})
-	// A call that an outage swallowed is not counted, or recovery would wait out the minute.
+	// Calls that fail in an outage are not counted, so that the cap does not delay recovery.
 	if status := remote.StatusOf(err); err == nil || status != 0 && status < http.StatusInternalServerError {
-		t.asked = append(t.asked, now)
+		t.recentCalls = append(t.recentCalls, now)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoToken, err)
 	}
-	t.current = &token{text: string(got.IDToken), renewAt: now.Add(tokenUse)}
+	t.current = &token{text: string(got.IDToken), renewAt: now.Add(tokenRenewAfter)}
 	return t.current, nil
 }
 

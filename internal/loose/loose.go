@@ -13,7 +13,7 @@ import (
 )
 
 // Decode reads a JSON object into a struct. Only broken JSON, or a document
-// that is no object, is an error, and the error quotes none of it.
+// that is not an object, is an error, and the error quotes none of it.
 func Decode[T any](data []byte, into *T) error {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return errors.New("the body is not a JSON object")

@@ -20,18 +20,18 @@ var (
 // Dates returns the parser for one column, which gives YYYY-MM-DD, or "" for an
 // empty cell. 03/04/1985 is read as the column's other dates show. If they
 // don't, or disagree, or a year has two digits, the column is refused. The
-// parser that comes with that error gives "" for the dates in doubt, so that
+// parser that comes with that error gives "" for the ambiguous dates, so that
 // a caller can go on to find the file's other faults.
 func (t *Table) Dates(name string) (parse func(string) (string, error), err error) {
 	var faults Faults
-	var dayFirst, monthFirst, either *Row // the first row that reads only so, or both ways
+	var dayFirst, monthFirst, either *Row // the first row that is valid only day first, only month first, or both ways
 	for i := range t.Rows {
 		row := &t.Rows[i]
-		date := readDate(row.Get(name))
+		date := parseDate(row.Get(name))
 		switch {
 		case date.shortYear:
 			faults.Add(row.Line, fmt.Errorf("%s %q has a two-digit year; %s", name, row.Get(name), useISO))
-		case date.dayFirst == date.monthFirst: // says nothing about the order
+		case date.dayFirst == date.monthFirst: // valid in neither order, or the same in both
 		case date.monthFirst == "":
 			dayFirst = cmp.Or(dayFirst, row)
 		case date.dayFirst == "":
@@ -50,7 +50,7 @@ func (t *Table) Dates(name string) (parse func(string) (string, error), err erro
 	refused := faults.Err()
 
 	return func(text string) (string, error) {
-		date := readDate(text)
+		date := parseDate(text)
 		switch {
 		case trim(text) == "", date.shortYear, refused != nil && date.dayFirst != date.monthFirst:
 			return "", nil
@@ -65,14 +65,14 @@ func (t *Table) Dates(name string) (parse func(string) (string, error), err erro
 	}, refused
 }
 
-// reading is a cell as YYYY-MM-DD under each order, or "" where that gives no
+// parsedDate is a cell as YYYY-MM-DD under each order, or "" where that gives no
 // date. The two are equal when the order doesn't matter.
-type reading struct {
+type parsedDate struct {
 	dayFirst, monthFirst string
 	shortYear            bool
 }
 
-func readDate(text string) reading {
+func parseDate(text string) parsedDate {
 	if strings.Contains(text, ":") {
 		text = timeOfDay.ReplaceAllString(text, "")
 	}
@@ -84,22 +84,22 @@ func readDate(text string) reading {
 		parts = parts[1:]
 	}
 	if len(parts) != 3 {
-		return reading{}
+		return parsedDate{}
 	}
 	a, b, c := parts[0], parts[1], parts[2]
 	switch {
 	case len(a) == 4 && allDigits(a):
 		date := isoDate(a, b, c)
-		return reading{dayFirst: date, monthFirst: date}
+		return parsedDate{dayFirst: date, monthFirst: date}
 	case len(c) == 2 && allDigits(c):
-		return reading{shortYear: true}
+		return parsedDate{shortYear: true}
 	case allDigits(a) && allDigits(b):
-		return reading{dayFirst: isoDate(c, b, a), monthFirst: isoDate(c, a, b)}
+		return parsedDate{dayFirst: isoDate(c, b, a), monthFirst: isoDate(c, a, b)}
 	case namedMonth(b) != 0:
 		a, b = b, a
 	}
 	date := isoDate(c, a, b)
-	return reading{dayFirst: date, monthFirst: date}
+	return parsedDate{dayFirst: date, monthFirst: date}
 }
 
 // isoDate returns "" for a day that is not in the calendar, or is before 1900.

@@ -16,14 +16,14 @@ type fault struct {
 	err  error
 }
 
-// Add notes what is wrong with a line. A nil error is nothing.
+// Add records what is wrong with a line. A nil error is ignored.
 func (f *Faults) Add(line int, err error) {
 	if err != nil {
 		f.list = append(f.list, fault{line, err})
 	}
 }
 
-// Merge takes in the bad rows of an error from this package, and returns any other error.
+// Merge adds the bad rows of an error from this package, and returns any other error.
 func (f *Faults) Merge(err error) error {
 	if rows, ok := errors.AsType[*badRows](err); ok {
 		f.list = append(f.list, rows.list...)

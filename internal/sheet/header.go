@@ -21,12 +21,12 @@ type header struct {
 	end       int // the offset of the line below
 	cells     []string
 	names     []string // the wanted columns that it has
-	places    [][]int  // where each of names is; a heading may repeat
+	indexes   [][]int  // where each of names is; a heading may repeat
 	missing   []string // the required columns that it lacks
 }
 
 // findHeader takes the first line that names the required columns. One that
-// names a single column may be a title, so a later line can still beat it.
+// names a single column may be a title, so a later line can still replace it.
 func findHeader(text string, columns []Column) (header, error) {
 	separators := ",;\t"
 	if match := separatorLine.FindStringSubmatch(text); match != nil {
@@ -45,7 +45,7 @@ func findHeader(text string, columns []Column) (header, error) {
 			if err != nil {
 				continue
 			}
-			if next := matchHeader(cells, columns); next.beats(best) {
+			if next := matchHeader(cells, columns); next.betterThan(best) {
 				best = next
 				best.separator, best.end = separator, start+int(reader.InputOffset())
 			}
@@ -72,7 +72,7 @@ func findHeader(text string, columns []Column) (header, error) {
 	return best, nil
 }
 
-func (h header) beats(other header) bool {
+func (h header) betterThan(other header) bool {
 	if len(h.missing) != len(other.missing) {
 		return len(h.missing) < len(other.missing)
 	}
@@ -81,17 +81,17 @@ func (h header) beats(other header) bool {
 
 func matchHeader(cells []string, columns []Column) header {
 	head := header{cells: cells}
-	placesOf := make(map[string][]int)
+	indexesOf := make(map[string][]int)
 	for i, cell := range cells {
 		cells[i] = trim(cell)
 		key := headingKey(cell)
-		placesOf[key] = append(placesOf[key], i)
+		indexesOf[key] = append(indexesOf[key], i)
 	}
 	for _, column := range columns {
 		headings := append([]string{column.Name}, column.Aliases...)
-		if i := slices.IndexFunc(headings, func(h string) bool { return placesOf[headingKey(h)] != nil }); i >= 0 {
+		if i := slices.IndexFunc(headings, func(h string) bool { return indexesOf[headingKey(h)] != nil }); i >= 0 {
 			head.names = append(head.names, column.Name)
-			head.places = append(head.places, placesOf[headingKey(headings[i])])
+			head.indexes = append(head.indexes, indexesOf[headingKey(headings[i])])
 		} else if column.Required {
 			head.missing = append(head.missing, column.Name)
 		}
@@ -115,15 +115,15 @@ func (h header) pick(record []string) ([]string, error) {
 			len(record), len(h.cells), h.separator)
 	}
 	cells := make([]string, len(h.names))
-	for i, places := range h.places {
-		for _, place := range places {
-			if place >= len(record) || record[place] == "" {
+	for i, indexes := range h.indexes {
+		for _, index := range indexes {
+			if index >= len(record) || record[index] == "" {
 				continue
 			}
-			if cells[i] != "" && cells[i] != record[place] {
+			if cells[i] != "" && cells[i] != record[index] {
 				return nil, fmt.Errorf("two columns are headed %s, and they differ; remove one", h.names[i])
 			}
-			cells[i] = record[place]
+			cells[i] = record[index]
 		}
 	}
 	return cells, nil

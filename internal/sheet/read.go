@@ -23,12 +23,12 @@ const (
 )
 
 // Column is one that the caller wants. A heading matches in any letter case,
-// spacing and punctuation. If a file has several, Name beats the aliases, and
-// an earlier alias beats a later one.
+// spacing and punctuation. If a file has several, Name is preferred, and
+// then the aliases in order.
 type Column struct {
 	Name     string
 	Aliases  []string
-	Required bool // the heading, that is; a cell may still be empty
+	Required bool // the heading must be there; a cell may still be empty
 }
 
 // Table is the rows below the header, without the empty ones.
@@ -54,7 +54,7 @@ type Row struct {
 
 // Get returns a cell without its outer spaces, and without an apostrophe that
 // only marks it as text. It is empty if the file has no such column.
-func (r Row) Get(name string) string { return unmark(r.cell(name)) }
+func (r Row) Get(name string) string { return unescapeCell(r.cell(name)) }
 
 // ID is [ParseID] for a cell. A long id that ends in zeros is taken if it has
 // the apostrophe that Get drops, or if another in its column has kept all of its digits.

@@ -77,7 +77,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestLinesAreThoseOfTheFile(t *testing.T) {
+func TestRowsKeepTheirLineNumbers(t *testing.T) {
 	t.Parallel()
 	rows := mustRead(t, "Title\r\n\r\nid,name\r\n1,\"a\r\nb\"\r\n\r\n2,c").Rows
 	if len(rows) != 2 || rows[0].Line != 4 || rows[1].Line != 7 {

@@ -73,7 +73,7 @@ func readDates(t *testing.T, cells string) (string, error) {
 	return strings.Join(dates, "|"), nil
 }
 
-func TestDatesWithOneReading(t *testing.T) {
+func TestUnambiguousDatesAreRead(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{
 		"1985-03-04", "1985/3/4", "19850304", "1985-03-04T23:30:00-08:00", "1985-03-04 00:00",
@@ -98,7 +98,7 @@ func TestColumnDecidesDayAndMonth(t *testing.T) {
 	}
 }
 
-func TestDoubtfulDatesAreRefused(t *testing.T) {
+func TestAmbiguousDatesAreRefused(t *testing.T) {
 	t.Parallel()
 	for cells, want := range map[string][]string{
 		"1990-11-23|3/4/1985":   {"line 3", `"3/4/1985"`, "day or the month"},

@@ -20,11 +20,11 @@ func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
 
 // Write adds a row.
 func (w *Writer) Write(cells []string) error {
-	marked := make([]string, len(cells))
+	escaped := make([]string, len(cells))
 	for i, cell := range cells {
-		marked[i] = mark(trim(strings.ReplaceAll(strings.ToValidUTF8(cell, "\uFFFD"), "\x00", "")))
+		escaped[i] = escapeCell(trim(strings.ReplaceAll(strings.ToValidUTF8(cell, "\uFFFD"), "\x00", "")))
 	}
-	return w.csv.Write(marked)
+	return w.csv.Write(escaped)
 }
 
 // Flush writes what is buffered, and reports any earlier failure.
@@ -33,18 +33,18 @@ func (w *Writer) Flush() error {
 	return w.csv.Error()
 }
 
-// mark puts an apostrophe, a spreadsheet's sign for text, before a cell that
+// escapeCell puts an apostrophe, a spreadsheet's sign for text, before a cell that
 // would otherwise run, or be read back as something else.
-func mark(cell string) string {
-	if startsWithAny(cell, formulaStarts) || unmark(cell) != cell || looksRounded(cell) {
+func escapeCell(cell string) string {
+	if startsWithAny(cell, formulaStarts) || unescapeCell(cell) != cell || looksRounded(cell) {
 		return "'" + cell
 	}
 	return cell
 }
 
-// unmark undoes mark, and Shopify's marks on ids and phone numbers. Before a
+// unescapeCell undoes escapeCell, and drops the apostrophe that Shopify puts before ids and phone numbers. Before a
 // letter an apostrophe is part of a name, as in 't Hooft.
-func unmark(cell string) string {
+func unescapeCell(cell string) string {
 	if rest, ok := strings.CutPrefix(cell, "'"); ok && startsWithAny(rest, formulaStarts+"'(0123456789") {
 		return rest
 	}

@@ -66,15 +66,15 @@ func Parse(topic string, body []byte) (Event, error) {
 		event.Cycle = cmp.Or(event.Cycle, level.Cycle)
 		event.At = cmp.Or(event.At, parseTime(string(level.Timestamp)))
 	}
-	if !strings.HasPrefix(topic, "orders/") || !keyFits(event.Key, topic) {
+	if !strings.HasPrefix(topic, "orders/") || !keyMatchesTopic(event.Key, topic) {
 		return event, nil
 	}
 	event.Order, err = orderOf(levels)
 	return event, err
 }
 
-// keyFits checks a key of the default form, <topic>-<id>-<shop>. Other forms say nothing.
-func keyFits(key, topic string) bool {
+// keyMatchesTopic checks a key of the default form, <topic>-<id>-<shop>. A key of any other form passes.
+func keyMatchesTopic(key, topic string) bool {
 	named, _, _ := strings.Cut(key, "-")
 	return named == topic || !strings.Contains(named, "/")
 }
@@ -104,7 +104,7 @@ func levelsOf(body []byte, depth int) ([]level, error) {
 	var levels []level
 	if depth > 0 {
 		for _, wrapped := range []json.RawMessage{outer.Order, outer.Data} {
-			inner, _ := levelsOf(wrapped, depth-1) // what is no object wraps nothing
+			inner, _ := levelsOf(wrapped, depth-1) // a value that is not an object has no levels
 			levels = append(levels, inner...)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"onekit/shopify/shopifysim"
 )
 
-func TestDelivery(t *testing.T) {
+func TestSimulatedDeliveryVerifiesAndParses(t *testing.T) {
 	t.Parallel()
 	at := time.Date(2027, time.March, 1, 12, 0, 0, 0, time.UTC)
 	order := shopifysim.New(func() time.Time { return at }).Place(shopifysim.Order{Lines: []shopifysim.Line{{SKU: "KIT"}}})
