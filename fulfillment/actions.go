@@ -17,40 +17,50 @@ import (
 var ErrAlreadyDone = errors.New("already done")
 
 // Refusal is an action that does not fit the kit as it stands.
-type Refusal struct{ why string }
+type Refusal struct{ journal.Message }
 
-func (r *Refusal) Error() string { return r.why }
+func (r *Refusal) Error() string { return r.Text }
 
-func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+func refuse(format string, args ...any) error { return &Refusal{journal.Messagef(format, args...)} }
+
+const linkOrResend = "<run `onekit kits link %[1]s TASSO_ORDER` or `onekit kits resend %[1]s`|link it or send it again>"
 
 // mustBeUnsent refuses, with the way forward, to change a kit that Tasso has or may have.
 func (k *Kit) mustBeUnsent() error {
-	switch k.State {
-	case Sending:
+	switch {
+	case k.State == Sending:
 		return refuse("kit %s is being sent right now; look again in a moment", k.Ref())
-	case Unconfirmed:
-		return refuse("Tasso may already have kit %[1]s; run `onekit kits link %[1]s TASSO_ORDER` or `onekit kits resend %[1]s`", k.Ref())
-	case Ordered:
-		return refuse("kit %[1]s is already Tasso order %[2]s; change it in Tasso's portal, or run `onekit kits replace %[1]s`", k.Ref(), k.TassoOrderID)
+	case k.State == Unconfirmed:
+		return refuse("Tasso may already have kit %[1]s; "+linkOrResend, k.Ref())
+	case k.State == Ordered:
+		return refuse("kit %[1]s is already Tasso order %[2]s; change it in Tasso's portal, or <run `onekit kits replace %[1]s`|replace it>", k.Ref(), k.TassoOrderID)
+	case k.Reason == Erased:
+		return refuse("the customer of kit %s was erased", k.Ref())
 	default:
 		return nil
+	}
+}
+
+// MayRetry returns why Retry would change nothing, whatever its inputs, or nil. Each action has such a check.
+func (k *Kit) MayRetry(schema.Reader) error {
+	switch {
+	case k.State == Ordered || k.State == Sending || k.State == Waiting && k.Reason == "":
+		return ErrAlreadyDone
+	case k.Reason == PossibleDuplicate:
+		return refuse("Tasso has an order that may be kit %[1]s; "+linkOrResend, k.Ref())
+	default:
+		return k.mustBeUnsent()
 	}
 }
 
 // Retry makes a kit due now. If a rule had stopped it, the person has overruled that rule and no other.
 // A cancellation or refund must be named in despite, since it may have come after they looked.
 func (k *Kit) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
-	switch {
-	case k.State == Ordered || k.State == Sending || k.State == Waiting && k.Reason == "":
-		return ErrAlreadyDone
-	case k.Reason == PossibleDuplicate:
-		return refuse("Tasso has an order that may be kit %[1]s; run `onekit kits link %[1]s TASSO_ORDER` or `onekit kits resend %[1]s`", k.Ref())
-	case k.Reason.TakenBack() && despite != k.Reason:
-		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`", k.Ref(), k.Reason.Text(), k.Reason)
-	case k.Reason == Erased:
-		return refuse("the customer of kit %s was erased", k.Ref())
-	case k.State == Unconfirmed:
-		return k.mustBeUnsent()
+	if err := k.MayRetry(tx.Reader); err != nil {
+		return err
+	}
+	if k.Reason.TakenBack() && despite != k.Reason {
+		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked<; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`|>", k.Ref(), k.Reason.Text(), k.Reason)
 	}
 	text := "retried"
 	if k.Reason == TestOrder || k.Reason == BeforeStart || k.Reason == LikelyGift || k.Reason.TakenBack() {
@@ -63,22 +73,26 @@ func (k *Kit) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
 	return nil
 }
 
-// Resend sends a kit that may be at Tasso already, on a person's word that it
-// is not. seen is the Seq of the last candidate that they were shown, and
-// sentAt the send that they looked at, so that a stale page or a second click can't order another.
-func (k *Kit) Resend(tx *schema.Tx, by journal.Operator, seen int64, sentAt schema.Time) error {
-	if k.State != Unconfirmed && k.Reason != PossibleDuplicate {
-		if k.State == Held || k.State.Stopped() {
-			return refuse("kit %[1]s was not sent; run `onekit kits retry %[1]s`", k.Ref())
-		}
+// MayResend allows a kit that may be at Tasso already.
+func (k *Kit) MayResend(schema.Reader) error {
+	switch {
+	case k.State == Unconfirmed || k.Reason == PossibleDuplicate:
+		return nil
+	case k.State == Held || k.State.Stopped():
+		return refuse("kit %[1]s was not sent; <run `onekit kits retry %[1]s`|retry it>", k.Ref())
+	default:
 		return ErrAlreadyDone
+	}
+}
+
+// Resend sends a kit on a person's word that Tasso does not have it. The caller checks that they saw its latest send and candidates.
+func (k *Kit) Resend(tx *schema.Tx, by journal.Operator) error {
+	if err := k.MayResend(tx.Reader); err != nil {
+		return err
 	}
 	candidates, err := Candidates(tx.Reader, k)
 	if err != nil {
 		return err
-	}
-	if k.SentAt != sentAt || slices.ContainsFunc(candidates, func(c TassoOrder) bool { return c.Seq > seen }) {
-		return refuse("kit %s has a new send or candidate since you looked; look again", k.Ref())
 	}
 	text := "to be sent, on a person's word that Tasso does not have it"
 	if len(candidates) > 0 {
@@ -89,6 +103,18 @@ func (k *Kit) Resend(tx *schema.Tx, by journal.Operator, seen int64, sentAt sche
 	wakeBehind(tx, k.CustomerID)
 	journal.Record(tx, by.Did(k.Subject(), "kit.resent", text))
 	return nil
+}
+
+// MayLink allows an ordered kit only if its id was mistyped: Tasso has never confirmed it.
+func (k *Kit) MayLink(r schema.Reader) error {
+	if k.State == Sending {
+		return k.mustBeUnsent()
+	}
+	order, err := GetTassoOrder(r, k.TassoOrderID)
+	if missing, _ := journal.IsOpen(r, journal.TassoOrderMissing, k.Subject()); k.State == Ordered && order != nil && order.Status != "" && !missing {
+		return refuse("kit %s is already Tasso order %s", k.Ref(), k.TassoOrderID)
+	}
+	return err
 }
 
 // Link says that a Tasso order is this kit. One that we have not met is fetched by the next poll.
@@ -103,18 +129,15 @@ func (k *Kit) Link(tx *schema.Tx, by journal.Operator, tassoOrderID string) erro
 			return err
 		}
 		return refuse("Tasso order %s is already kit %s", tassoOrderID, owner.Ref())
-	case k.State == Sending:
-		return k.mustBeUnsent()
+	}
+	if err := k.MayLink(tx.Reader); err != nil {
+		return err
 	}
 	if owner := customerOfPatient(tx, order.PatientID); owner != 0 && k.CustomerID != 0 && owner != k.CustomerID {
 		return refuse("Tasso order %s is for subscriber %d, and kit %s is for %d", tassoOrderID, owner, k.Ref(), k.CustomerID)
 	}
 	if k.State == Ordered {
-		// Only a mistyped id may be taken back: Tasso has never confirmed it.
 		mistyped := tassoOrderOrStub(tx, k.TassoOrderID)
-		if missing, _ := journal.IsOpen(tx.Reader, journal.TassoOrderMissing, k.Subject()); mistyped.Status != "" && !missing {
-			return refuse("kit %s is already Tasso order %s", k.Ref(), k.TassoOrderID)
-		}
 		mistyped.KitID, mistyped.FetchAt, mistyped.Vetted = 0, 0, true
 		mistyped.save(tx)
 	}
@@ -137,12 +160,17 @@ func Import(tx *schema.Tx, by journal.Operator, orderID int64, tassoOrderID stri
 	return k.Link(tx, by, tassoOrderID)
 }
 
-// Cancel stops a kit that has not been sent.
-func (k *Kit) Cancel(tx *schema.Tx, by journal.Operator) error {
+// MayCancel allows a kit that is still to be sent.
+func (k *Kit) MayCancel(schema.Reader) error {
 	if k.State.Stopped() {
 		return ErrAlreadyDone
 	}
-	if err := k.mustBeUnsent(); err != nil {
+	return k.mustBeUnsent()
+}
+
+// Cancel stops a kit that has not been sent.
+func (k *Kit) Cancel(tx *schema.Tx, by journal.Operator) error {
+	if err := k.MayCancel(tx.Reader); err != nil {
 		return err
 	}
 	f, err := loadFacts(tx.Reader, k.OrderID)
@@ -155,12 +183,24 @@ func (k *Kit) Cancel(tx *schema.Tx, by journal.Operator) error {
 	return nil
 }
 
+// MaySetAddress allows a kit that has not been sent.
+func (k *Kit) MaySetAddress(schema.Reader) error { return k.mustBeUnsent() }
+
 // SetAddress says where a kit is to go, whatever its order and charge say.
 func (k *Kit) SetAddress(tx *schema.Tx, by journal.Operator, address inbox.Address) error {
 	if k.Overrides.Address != nil && *k.Overrides.Address == address {
 		return ErrAlreadyDone
 	}
-	return k.override(tx, by.Did(k.Subject(), "kit.address", "the address was corrected"), func() { k.Overrides.Address = &address })
+	return k.override(tx, k.MaySetAddress, by.Did(k.Subject(), "kit.address", "the address was corrected"), func() { k.Overrides.Address = &address })
+}
+
+// MayAssign allows a kit that Tasso can't have.
+func (k *Kit) MayAssign(schema.Reader) error {
+	if k.Reason == PossibleDuplicate || k.Doubts > 0 {
+		// Candidates go by subscriber, so a new one would hide an order that may be this kit.
+		return refuse("kit %s may be at Tasso under its present subscriber; settle that first", k.Ref())
+	}
+	return k.mustBeUnsent()
 }
 
 // Assign says which subscriber will give the sample.
@@ -169,20 +209,16 @@ func (k *Kit) Assign(tx *schema.Tx, by journal.Operator, customerID int64) error
 		return ErrAlreadyDone
 	}
 	if person, _ := subscriber.Get(tx.Reader, customerID); person == nil {
-		return refuse("there is no subscriber %[1]d; add them with `onekit subscribers set %[1]d`", customerID)
+		return refuse("there is no subscriber %[1]d; add them <with `onekit subscribers set %[1]d`|first>", customerID)
 	}
-	if k.Reason == PossibleDuplicate || k.Doubts > 0 {
-		// Candidates go by subscriber, so a new one would hide an order that may be this kit.
-		return refuse("kit %s may be at Tasso under its present subscriber; settle that first", k.Ref())
-	}
-	return k.override(tx, by.Did(k.Subject(), "kit.assigned", fmt.Sprintf("assigned to subscriber %d", customerID)), func() {
+	return k.override(tx, k.MayAssign, by.Did(k.Subject(), "kit.assigned", fmt.Sprintf("assigned to subscriber %d", customerID)), func() {
 		k.CustomerID, k.Overrides.Assigned = customerID, true
 	})
 }
 
 // override changes an unsent kit, and lets it try again unless it was stopped.
-func (k *Kit) override(tx *schema.Tx, entry journal.Entry, change func()) error {
-	if err := k.mustBeUnsent(); err != nil {
+func (k *Kit) override(tx *schema.Tx, allowed func(schema.Reader) error, entry journal.Entry, change func()) error {
+	if err := allowed(tx.Reader); err != nil {
 		return err
 	}
 	change()
@@ -195,11 +231,19 @@ func (k *Kit) override(tx *schema.Tx, entry journal.Entry, change func()) error 
 	return nil
 }
 
+// MayReplace allows a kit that Tasso has.
+func (k *Kit) MayReplace(schema.Reader) error {
+	if k.State != Ordered {
+		return refuse("kit %s is %s, so there is no Tasso order to replace", k.Ref(), k.State)
+	}
+	return nil
+}
+
 // Replace orders a new kit in place of one that failed or was lost, to the same
 // address unless another is given. UNIQUE (replaces) allows one for each Tasso order.
 func (k *Kit) Replace(tx *schema.Tx, by journal.Operator, address *inbox.Address) (*Kit, error) {
-	if k.State != Ordered {
-		return nil, refuse("kit %s is %s, so there is no Tasso order to replace", k.Ref(), k.State)
+	if err := k.MayReplace(tx.Reader); err != nil {
+		return nil, err
 	}
 	if earlier, _ := schema.One(tx.Reader, (*Kit).fields, selectKits+"WHERE replaces = ?", k.TassoOrderID); earlier != nil {
 		return earlier, ErrAlreadyDone
@@ -220,17 +264,24 @@ func (k *Kit) Replace(tx *schema.Tx, by journal.Operator, address *inbox.Address
 	return next, nil
 }
 
+// MayOrderExtra allows a kit once its order's first kit is at Tasso.
+func (k *Kit) MayOrderExtra(r schema.Reader) error {
+	first, err := GetKit(r, Ref{k.OrderID, 1})
+	if first != nil && first.State != Ordered {
+		return refuse("the order's first kit is %s; it must be ordered before another", first.State)
+	}
+	return err
+}
+
 // OrderExtra orders the unit-th kit that the order paid for. Naming the unit makes it safe to repeat.
 func (k *Kit) OrderExtra(tx *schema.Tx, by journal.Operator, products *catalog.Catalog, unit int) (*Kit, error) {
 	f, err := loadFacts(tx.Reader, k.OrderID)
-	if err != nil {
+	if err := cmp.Or(err, k.MayOrderExtra(tx.Reader)); err != nil {
 		return nil, err
 	}
 	first, units := &f.kits[0], Units(f.kits)
 	lines := slices.DeleteFunc(f.unclaimedLines(products, len(f.kits)+1), func(l kitLine) bool { return l.units() == 0 })
 	switch {
-	case first.State != Ordered:
-		return nil, refuse("the order's first kit is %s; it must be ordered before another", first.State)
 	case unit >= 1 && unit <= len(units):
 		return &units[unit-1], ErrAlreadyDone
 	case len(lines) == 0 || takenBack(products, first, f) != "":

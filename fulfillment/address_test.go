@@ -11,6 +11,7 @@ import (
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
+	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
 )
@@ -76,7 +77,7 @@ func TestAnAddressWaitsForALinkedOrderThatIsNotYetFetched(t *testing.T) {
 	r.Tasso.SetListLag(time.Hour)
 	loseReply(r)
 	first := r.SellFirstKit()
-	r.Did(r.Admin.Link(t.Context(), rigtest.Tester, rigtest.Ref(first), r.WantOrders(1)[0].ID))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(first), &admin.LinkRequest{TassoOrder: r.WantOrders(1)[0].ID}))
 
 	moved := first.Customer.Address
 	moved.Line1 = "2 Second Home Way"

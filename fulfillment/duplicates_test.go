@@ -10,6 +10,7 @@ import (
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
 )
@@ -31,7 +32,7 @@ func TestOnlyACandidateHoldsASend(t *testing.T) {
 	kit := r.WantKit(sale, fulfillment.Held, fulfillment.PossibleDuplicate)
 	r.WantProblems(journal.PossibleDuplicate)
 
-	r.Did(r.Admin.Resend(t.Context(), rigtest.Tester, kit.Ref, kit.ResendToken))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, kit.Ref, &admin.ResendRequest{Token: kit.ResendToken}))
 	r.Live(1, time.Minute)
 	r.WantShipped(sale)
 	r.WantCount("patients", len(r.Tasso.Patients()), 3)
@@ -62,7 +63,7 @@ func TestLinkingOneOfTwoCandidatesReportsTheOther(t *testing.T) {
 	r.Live(1, time.Minute)
 	r.WantProblems(journal.PossibleDuplicate)
 
-	r.Did(r.Admin.Link(t.Context(), rigtest.Tester, rigtest.Ref(sale), first.ID))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.LinkRequest{TassoOrder: first.ID}))
 	r.Live(1, time.Minute)
 	r.WantProblems(journal.DuplicateKit)
 }

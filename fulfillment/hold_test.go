@@ -88,8 +88,8 @@ func TestOperatorOverridesAGift(t *testing.T) {
 	})
 	corrected, assigned, recipient := r.SellFirstKit(gift), r.SellFirstKit(gift), r.NewSubscriber()
 	r.WantOrders(0)
-	r.Did(r.Admin.SetAddress(t.Context(), rigtest.Tester, rigtest.Ref(corrected), admin.Address{Line1: "5 Right Road", City: "Reno", Province: "NV", ZIP: "89501"}))
-	r.Did(r.Admin.Assign(t.Context(), rigtest.Tester, rigtest.Ref(assigned), recipient.ID))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(corrected), &admin.AddressRequest{Address: admin.Address{Line1: "5 Right Road", City: "Reno", Province: "NV", ZIP: "89501"}}))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(assigned), &admin.AssignRequest{Customer: admin.ID(recipient.ID)}))
 	r.Drain()
 	if got := r.WantShipped(corrected).OrderedTo.Line1; got != "5 Right Road" {
 		t.Errorf("shipped to %s", got)

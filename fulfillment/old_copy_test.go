@@ -13,6 +13,7 @@ import (
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
+	"onekit/server/admin"
 	"onekit/tasso/tassosim"
 )
 
@@ -93,7 +94,7 @@ func TestOldCopyDoesNotShipToAnAddressItOnceSent(t *testing.T) {
 
 	restore()
 	r.Live(1, time.Hour)
-	r.Did(r.Admin.Link(t.Context(), rigtest.Tester, rigtest.Ref(away), id))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(away), &admin.LinkRequest{TassoOrder: id}))
 	r.Move(first.SubscriptionID, first.Customer.Address)
 	if got := r.WantShipped(r.SellRenewal(first)).OrderedTo.Line1; got != first.Customer.Address.Line1 {
 		t.Errorf("shipped to %s", got)
@@ -226,7 +227,7 @@ func TestOldCopyStillReportsAnOrdersFurtherKits(t *testing.T) {
 			sale := r.Sell(r.Checkout(customer, shopsim.Performance, shopsim.WithItem(shopsim.OneOffKit())))
 			restore()
 			r.Live(1, time.Minute)
-			_, err := r.Admin.Link(t.Context(), rigtest.Tester, rigtest.Ref(sale), r.WantOrders(1)[0].ID)
+			_, err := r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.LinkRequest{TassoOrder: r.WantOrders(1)[0].ID})
 			r.Must(err)
 			r.WantProblems(journal.ExtraKits)
 		})

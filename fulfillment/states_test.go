@@ -13,6 +13,7 @@ import (
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/server/admin"
 	"onekit/tasso/tassosim"
 )
 
@@ -55,9 +56,11 @@ func kitEvents() *rapid.Generator[[]kitEvent] {
 		{"paid again", func(r *rigtest.Rig, x sale) { r.Deliver(r.JoyPaid(x.OrderID, "", 0)) }},
 		{"cancelled", func(r *rigtest.Rig, x sale) { r.Sell(r.CancelOrder(x.OrderID)) }},
 		// An action that doesn't fit the kit's state is refused, which is part of what is tested.
-		{"operator cancels", func(r *rigtest.Rig, x sale) { _, _ = r.Admin.Cancel(r.T.Context(), rigtest.Tester, rigtest.Ref(x)) }},
+		{"operator cancels", func(r *rigtest.Rig, x sale) {
+			_, _ = r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(x), &admin.CancelRequest{})
+		}},
 		{"operator retries", func(r *rigtest.Rig, x sale) {
-			_, _ = r.Admin.Retry(r.T.Context(), rigtest.Tester, rigtest.Ref(x), fulfillment.OrderCancelled)
+			_, _ = r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(x), &admin.RetryRequest{Despite: fulfillment.OrderCancelled})
 		}},
 	}), 6, 14)
 }

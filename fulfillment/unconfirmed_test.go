@@ -8,6 +8,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/server"
+	"onekit/server/admin"
 	"onekit/tasso/tassosim"
 )
 
@@ -49,7 +50,7 @@ func TestEmptyListingProvesNothing(t *testing.T) {
 	r.WantOrders(0)
 	r.WantProblems(journal.Unconfirmed)
 
-	r.Did(r.Admin.Resend(t.Context(), rigtest.Tester, rigtest.Ref(sale), r.Kit(sale).ResendToken))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.ResendRequest{Token: r.Kit(sale).ResendToken}))
 	r.Drain()
 	r.WantAllShippedOnce()
 	r.WantProblems()
@@ -106,7 +107,7 @@ func TestAmbiguousCandidatesAreLeftToAPerson(t *testing.T) {
 			r.WantKit(sale, fulfillment.Unconfirmed, fulfillment.ReplyLost)
 			r.WantProblems(journal.Unconfirmed)
 
-			r.Did(r.Admin.Link(t.Context(), rigtest.Tester, rigtest.Ref(sale), ours.ID))
+			r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.LinkRequest{TassoOrder: ours.ID}))
 			r.Drain()
 			r.WantShipped(sale)
 			r.WantCount("sends", r.Tasso.Calls(tassosim.OpPlaceOrder), 4)

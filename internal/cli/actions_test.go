@@ -20,14 +20,14 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 	t.Parallel()
 	// Each sets its scene, and returns a command and the subject whose history must show it.
 	for name, c := range map[string]struct {
-		scene func(desk) (command []any, subject any)
+		scene func(fixture) (command []any, subject any)
 		kits  int
 	}{
-		"retry": {func(d desk) ([]any, any) {
+		"retry": {func(d fixture) ([]any, any) {
 			sale := d.subscribed(shopsim.EditOrder(func(o *shopifysim.Order) { o.Test = true }))
 			return []any{"kits", "retry", sale.OrderName}, sale.OrderID
 		}, 1},
-		"retry by SKU": {func(d desk) ([]any, any) {
+		"retry by SKU": {func(d fixture) ([]any, any) {
 			var err error
 			d.Config.Catalog, err = catalog.New(rig.Catalog().Items()[:6])
 			d.Must(err)
@@ -40,7 +40,7 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 			d.Restart()
 			return []any{"kits", "retry", "--sku", "vitd-kit"}, sale.OrderID
 		}, 1},
-		"retry by reason": {func(d desk) ([]any, any) {
+		"retry by reason": {func(d fixture) ([]any, any) {
 			first, second := d.NewSubscriber(), d.NewSubscriber()
 			d.Tasso.SetUnverifiable(first.Address.Line1, second.Address.Line1)
 			d.Sell(d.Checkout(first, shopsim.Energy))
@@ -48,60 +48,60 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 			d.Tasso.SetUnverifiable()
 			return []any{"kits", "retry", "--reason", "tasso_refused"}, sale.OrderID
 		}, 2},
-		"link": {func(d desk) ([]any, any) {
+		"link": {func(d fixture) ([]any, any) {
 			sale := d.unconfirmed()
 			return []any{"kits", "link", sale.OrderID, d.Tasso.AddOrder(d.Tasso.Patients()[0].ID, sale.Configuration)}, sale.OrderID
 		}, 1},
-		"resend": {func(d desk) ([]any, any) {
+		"resend": {func(d fixture) ([]any, any) {
 			sale := d.unconfirmed()
 			return []any{"kits", "resend", sale.OrderID, "--yes"}, sale.OrderID
 		}, 1},
-		"cancel": {func(d desk) ([]any, any) {
+		"cancel": {func(d fixture) ([]any, any) {
 			sale := d.subscribed(abroad())
 			return []any{"kits", "cancel", sale.OrderID}, sale.OrderID
 		}, 0},
-		"address": {func(d desk) ([]any, any) {
+		"address": {func(d fixture) ([]any, any) {
 			sale := d.subscribed(abroad())
 			return append([]any{"kits", "address", sale.OrderID}, provo()...), sale.OrderID
 		}, 1},
-		"assign": {func(d desk) ([]any, any) {
+		"assign": {func(d fixture) ([]any, any) {
 			sale := d.Sell(d.Checkout(d.NewCustomer(), shopsim.Energy))
 			return []any{"kits", "assign", sale.OrderID, fmt.Sprint("gid://shopify/Customer/", d.NewSubscriber().ID)}, sale.OrderID
 		}, 1},
-		"replace": {func(d desk) ([]any, any) {
+		"replace": {func(d fixture) ([]any, any) {
 			sale := d.subscribed()
 			d.tassoReports("returned")
 			return append([]any{"kits", "replace", sale.OrderID}, provo()...), sale.OrderID
 		}, 2},
-		"extra": {func(d desk) ([]any, any) {
+		"extra": {func(d fixture) ([]any, any) {
 			sale := d.subscribed(shopsim.WithItem(shopsim.OneOffKit()), shopsim.WithItem(shopsim.OneOffKit()))
 			return []any{"kits", "extra", sale.OrderID}, sale.OrderID
 		}, 2},
-		"add a subscriber": {func(d desk) ([]any, any) {
+		"add a subscriber": {func(d fixture) ([]any, any) {
 			buyer := d.Sell(d.Checkout(d.NewCustomer(), shopsim.Energy)).Customer
 			return []any{"subscribers", "set", buyer.ID, "--sex", "F", "--rotation", "Energy, longevity"}, buyer.ID
 		}, 1},
-		"change a subscriber": {func(d desk) ([]any, any) {
+		"change a subscriber": {func(d fixture) ([]any, any) {
 			return []any{"subscribers", "set", d.NewSubscriber().ID, "--email", "new@example.com"}, "NEW@example.com"
 		}, 0},
-		"reorder": {func(d desk) ([]any, any) {
+		"reorder": {func(d fixture) ([]any, any) {
 			buyer := d.subscribed().Customer
 			return []any{"subscribers", "set", buyer.ID, "--rotation", "energy,performance"}, buyer.ID
 		}, 1},
-		"set-next": {func(d desk) ([]any, any) {
+		"set-next": {func(d fixture) ([]any, any) {
 			buyer := d.subscribed().Customer
 			return []any{"subscribers", "set-next", buyer.ID, "ENERGY"}, buyer.ID
 		}, 1},
-		"erase": {func(d desk) ([]any, any) {
+		"erase": {func(d fixture) ([]any, any) {
 			buyer := d.subscribed().Customer
 			return []any{"subscribers", "erase", buyer.ID, "--yes"}, buyer.ID
 		}, 1},
-		"resolve in bulk": {func(d desk) ([]any, any) {
+		"resolve in bulk": {func(d fixture) ([]any, any) {
 			d.subscribed(abroad())
 			return []any{"problems", "resolve", "--kind", "bad_address"}, d.subscribed(abroad()).OrderID
 		}, 0},
-		"pause": {func(desk) ([]any, any) { return []any{"pause"}, "service:onekit" }, 0},
-		"resume": {func(d desk) ([]any, any) {
+		"pause": {func(fixture) ([]any, any) { return []any{"pause"}, "service:onekit" }, 0},
+		"resume": {func(d fixture) ([]any, any) {
 			d.ok("pause")
 			d.subscribed()
 			return []any{"resume"}, "service:onekit"
@@ -109,12 +109,12 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t)
+			d := newFixture(t)
 			command, subject := c.scene(d)
 			command = append(command, "--note", "they rang")
 			signed := func() (rows int) {
-				for _, moment := range asJSON[admin.Explanation](d.terminal, "explain", subject).Timeline {
-					if moment.Actor == "pat" && moment.Private == "they rang" {
+				for _, entry := range asJSON[admin.Explanation](d.terminal, "explain", subject).Timeline {
+					if entry.Actor == "pat" && entry.Private == "they rang" {
 						rows++
 					}
 				}
@@ -141,7 +141,7 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 
 func TestResendShowsTheCandidatesAndAsks(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sale := d.Checkout(d.NewSubscriber(), shopsim.Performance)
 	theirs := d.shipByHand(sale)
 	d.Tasso.SetStatus(theirs, "pendingFulfillment")
@@ -159,7 +159,7 @@ func TestResendShowsTheCandidatesAndAsks(t *testing.T) {
 
 func TestAKitLinkedToAnOrderThatDoesNotExistCanStillShip(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sale := d.unconfirmed()
 	d.ok("kits", "link", sale.OrderID, "mistaken")
 	d.Live(1, time.Minute)
@@ -172,17 +172,17 @@ func TestAKitLinkedToAnOrderThatDoesNotExistCanStillShip(t *testing.T) {
 
 func TestARefusedActionNamesTheWayForward(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sent, held := d.subscribed(), d.subscribed(abroad())
 	theirs := d.lastKit().ID
-	doubted := d.unconfirmed()
+	unconfirmed := d.unconfirmed()
 	for _, c := range []struct {
 		command []any
 		want    string
 	}{
 		{[]any{"kits", "cancel", sent.OrderID}, "onekit kits replace"},
-		{[]any{"kits", "cancel", doubted.OrderID}, "onekit kits link"},
-		{[]any{"kits", "retry", doubted.OrderID}, "onekit kits resend"},
+		{[]any{"kits", "cancel", unconfirmed.OrderID}, "onekit kits link"},
+		{[]any{"kits", "retry", unconfirmed.OrderID}, "onekit kits resend"},
 		{[]any{"kits", "resend", held.OrderID}, "onekit kits retry"},
 		{[]any{"kits", "retry"}, "name a kit, a reason or a SKU"},
 		{[]any{"kits", "retry", "--reason", "order_cancelled"}, "only for these reasons"},
@@ -216,7 +216,7 @@ func TestARefusedActionNamesTheWayForward(t *testing.T) {
 
 func TestCommandsWorkWhileTheServiceIsStopped(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sale := d.subscribed(abroad())
 	d.Stop()
 	d.ok(append([]any{"kits", "address", sale.OrderName}, provo()...)...)
@@ -232,7 +232,7 @@ func TestCommandsWorkWhileTheServiceIsStopped(t *testing.T) {
 
 func TestReplayingEveryDeliveryShipsNothingMore(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.says(d.ok("deliveries"), "No deliveries")
 	sale := d.subscribed()
 	orders := asJSON[admin.DeliveryPage](d.terminal, "deliveries", "--sender", "shopify", "--state", "done").Deliveries
@@ -251,7 +251,7 @@ func TestReplayingEveryDeliveryShipsNothingMore(t *testing.T) {
 
 func TestListingsPageAndNamesStayText(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sale := d.subscribed(abroad(), shipTo(func(a *rechargesim.Address) { a.City = "Red\x1b[31m\tTown\u202e" }))
 	if shown := d.ok("kits", "show", sale.OrderID); strings.ContainsAny(shown, "\x1b\t\u202e") || !strings.Contains(shown, "Red") {
 		t.Errorf("a customer's text reached the terminal as it was: %q", shown)

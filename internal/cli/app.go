@@ -29,14 +29,14 @@ type app struct {
 	sources *sources
 }
 
-// Signed are the flags of a command that changes something.
-type Signed struct {
+// OperatorFlags are the flags of a command that changes something.
+type OperatorFlags struct {
 	Note string `placeholder:"TEXT" help:"Why, for the history."`
 	By   string `placeholder:"NAME" help:"Who, for the history. Your login name by default."`
 }
 
-func (a *app) operator(signed Signed) admin.Operator {
-	return admin.Operator{Name: cmp.Or(signed.By, a.Getenv("SUDO_USER"), a.Getenv("USER"), "cli"), Note: signed.Note}
+func (a *app) operator(flags OperatorFlags) admin.Operator {
+	return admin.Operator{Name: cmp.Or(flags.By, a.Getenv("SUDO_USER"), a.Getenv("USER"), "cli"), Note: flags.Note}
 }
 
 func (a *app) open(mode schema.Mode, products *catalog.Catalog, work func(*admin.Admin) error) (err error) {
@@ -50,8 +50,8 @@ func (a *app) open(mode schema.Mode, products *catalog.Catalog, work func(*admin
 
 // view runs a query on the file, which it never writes to, and prints the result.
 func view[T any](a *app, query func(*admin.Admin) (T, error), table func(*page, T)) error {
-	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error {
-		result, err := query(operator)
+	return a.open(schema.ReadOnly, nil, func(service *admin.Admin) error {
+		result, err := query(service)
 		if err != nil {
 			return err
 		}
@@ -70,11 +70,11 @@ func (a *app) change(products *catalog.Catalog, work func(*admin.Admin) error) e
 // create is change for the commands that may come before the first start. It says when it makes the file.
 func (a *app) create(products *catalog.Catalog, work func(*admin.Admin) error) error {
 	isNew := a.noDatabase()
-	return a.open(schema.ReadWrite, products, func(operator *admin.Admin) error {
+	return a.open(schema.ReadWrite, products, func(service *admin.Admin) error {
 		if isNew {
 			fmt.Fprintf(a.Stderr, "Started a new database, %s.\n", a.DB)
 		}
-		return work(operator)
+		return work(service)
 	})
 }
 
@@ -85,7 +85,7 @@ func (a *app) noDatabase() bool {
 
 // act takes an action that needs no catalog, and prints its result.
 func (a *app) act(action func(*admin.Admin) (admin.Result, error)) error {
-	return a.change(nil, func(operator *admin.Admin) error { return a.report(action(operator)) })
+	return a.change(nil, func(service *admin.Admin) error { return a.report(action(service)) })
 }
 
 func (a *app) report(result admin.Result, err error) error {
@@ -95,9 +95,14 @@ func (a *app) report(result admin.Result, err error) error {
 	return show(a, result, func(p *page, result admin.Result) { p.line(result.Message) })
 }
 
+// ConfirmFlags are the flags of a command that asks first.
+type ConfirmFlags struct {
+	Yes bool `help:"Don't ask."`
+}
+
 // confirm asks before something that can't be undone.
-func (a *app) confirm(question string, yes bool) error {
-	if yes {
+func (a *app) confirm(question string, flags ConfirmFlags) error {
+	if flags.Yes {
 		return nil
 	}
 	fmt.Fprint(a.Stderr, question, " [y/N] ")

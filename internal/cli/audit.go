@@ -9,7 +9,7 @@ import (
 
 type auditCommand struct {
 	Repair bool `help:"Queue the notifications that are owed and missing, in place of the report."`
-	Signed
+	OperatorFlags
 }
 
 func (auditCommand) Help() string {
@@ -18,11 +18,13 @@ func (auditCommand) Help() string {
 
 func (c auditCommand) Run(a *app) error {
 	if c.Repair {
-		return a.act(func(operator *admin.Admin) (admin.Result, error) { return operator.Repair(a.ctx, a.operator(c.Signed)) })
+		return a.act(func(service *admin.Admin) (admin.Result, error) {
+			return service.Repair(a.ctx, a.operator(c.OperatorFlags))
+		})
 	}
 	var passed bool
-	err := view(a, func(operator *admin.Admin) (admin.Audit, error) {
-		audit, err := operator.Audit(a.ctx)
+	err := view(a, func(service *admin.Admin) (admin.Audit, error) {
+		audit, err := service.Audit(a.ctx)
 		passed = audit.Passed
 		return audit, err
 	}, printAudit)
@@ -40,7 +42,7 @@ func printAudit(p *page, audit admin.Audit) {
 		}
 		p.row("BREACH", fmt.Sprintf("%s: %d found", finding.Check, finding.Breaches))
 		for _, example := range finding.Examples {
-			p.row(" ", "  "+example)
+			p.row(" ", "  "+example.Text)
 		}
 	}
 	if len(audit.Notifications) > 0 {

@@ -77,7 +77,7 @@ func (c *checker) boolean(name, value string) bool {
 	return b
 }
 
-func (c *checker) moment(name, value string) time.Time {
+func (c *checker) timestamp(name, value string) time.Time {
 	t, err := time.Parse(time.RFC3339, value)
 	if err != nil && value != "" {
 		c.fault("%s must be a time with its zone, such as 2027-01-31T09:00:00-07:00, not %q", name, value)

@@ -73,7 +73,7 @@ func Run(ctx context.Context, process Process) int {
 		return code
 	}
 	settings := newSources(process.Getenv)
-	var line commands
+	line := commands{Kits: kitsCommand{Plugins: kitActionCommands()}}
 	var helped bool
 	parser := kong.Must(&line,
 		kong.Name("onekit"),

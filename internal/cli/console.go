@@ -19,7 +19,7 @@ type consoleCommand struct {
 func (consoleCommand) Help() string { return examples("onekit console --db copy.db") }
 
 func (c *consoleCommand) Run(a *app) error {
-	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error {
+	return a.open(schema.ReadOnly, nil, func(service *admin.Admin) error {
 		listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(c.Port))))
 		if err != nil {
 			return err
@@ -28,6 +28,6 @@ func (c *consoleCommand) Run(a *app) error {
 		token, log := rand.Text(), a.textLogger()
 		fmt.Fprintf(a.Stdout, "Reading %s until Ctrl-C. This link signs you in:\n\n  %s\n\nIf it has expired, the token is %s\n",
 			a.DB, console.SignInURL("http://"+listener.Addr().String(), token), token)
-		return listen.Serve(a.ctx, listener, console.New(console.Config{Admin: operator, Token: token, Log: log}), log)
+		return listen.Serve(a.ctx, listener, console.New(console.Config{Admin: service, Token: token, Log: log}), log)
 	})
 }

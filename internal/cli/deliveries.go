@@ -16,16 +16,13 @@ func (deliveriesCommand) Help() string {
 }
 
 type deliveriesList struct {
-	Sender inbox.Sender `placeholder:"SENDER" help:"shopify, recharge or joy."`
-	Topic  string       `placeholder:"TOPIC" help:"Such as orders/paid, or sweep or lookup for what onekit fetched."`
-	State  inbox.State  `placeholder:"STATE" help:"pending, done, ignored or unreadable."`
+	admin.DeliveryFilter
 	Paged
 }
 
 func (c *deliveriesList) Run(a *app) error {
-	filter := admin.DeliveryFilter{Sender: c.Sender, Topic: c.Topic, State: c.State}
-	return view(a, func(operator *admin.Admin) (admin.DeliveryPage, error) {
-		return operator.Deliveries(a.ctx, filter, c.Cursor)
+	return view(a, func(service *admin.Admin) (admin.DeliveryPage, error) {
+		return service.Deliveries(a.ctx, c.DeliveryFilter, c.Cursor)
 	},
 		func(p *page, found admin.DeliveryPage) {
 			if len(found.Deliveries) > 0 {
@@ -49,7 +46,7 @@ type deliveriesShow struct {
 }
 
 func (c *deliveriesShow) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.Delivery, error) { return operator.Delivery(a.ctx, c.ID) }, func(p *page, d admin.Delivery) {
+	return view(a, func(service *admin.Admin) (admin.Delivery, error) { return service.Delivery(a.ctx, c.ID) }, func(p *page, d admin.Delivery) {
 		printDeliveries(p, d.Delivery)
 		if d.Body == nil {
 			p.section("The body has been pruned or erased.")
@@ -62,11 +59,11 @@ func (c *deliveriesShow) Run(a *app) error {
 
 type deliveriesReplay struct {
 	ID int64 `arg:"" help:"The delivery."`
-	Signed
+	OperatorFlags
 }
 
 func (c *deliveriesReplay) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) {
-		return operator.Replay(a.ctx, a.operator(c.Signed), c.ID)
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.Replay(a.ctx, a.operator(c.OperatorFlags), c.ID)
 	})
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"strings"
 
+	"onekit/internal/journal"
 	"onekit/server/admin"
 )
 
@@ -15,29 +16,29 @@ func (explainCommand) Help() string {
 }
 
 func (c *explainCommand) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.Explanation, error) { return operator.Explain(a.ctx, c.What) },
-		func(p *page, told admin.Explanation) {
-			printSubscribers(p, told.Subscribers)
-			printKits(p, told.Kits)
-			printTimeline(p, told.Timeline)
-			printProblems(p, told.Problems)
-			if len(told.Next) > 0 {
+	return view(a, func(service *admin.Admin) (admin.Explanation, error) { return service.Explain(a.ctx, c.What) },
+		func(p *page, found admin.Explanation) {
+			printSubscribers(p, found.Subscribers)
+			printKits(p, found.Kits)
+			printTimeline(p, found.Timeline)
+			printProblems(p, found.Problems)
+			if len(found.Next) > 0 {
 				p.section("NEXT")
 			}
-			for _, next := range told.Next {
-				p.line(next)
+			for _, next := range found.Next {
+				p.line(next.Text)
 			}
 		})
 }
 
-func printTimeline(p *page, moments []admin.Moment) {
+func printTimeline(p *page, entries []journal.Entry) {
 	p.section("TIME", "SUBJECT", "EVENT", "WHAT")
-	for _, m := range moments {
-		what := joinFilled(": ", m.Text, m.Private)
-		if m.Actor != "" {
-			what = joinFilled(" ", what, "(by "+m.Actor+")")
+	for _, entry := range entries {
+		what := joinFilled(": ", entry.Text, entry.Private)
+		if entry.Actor != "" {
+			what = joinFilled(" ", what, "(by "+entry.Actor+")")
 		}
-		p.row(m.At, m.Subject, m.Event, what)
+		p.row(entry.At, entry.Subject, entry.Event, what)
 	}
 }
 
@@ -48,8 +49,8 @@ type searchCommand struct {
 func (searchCommand) Help() string { return examples("onekit search lopez", "onekit search '#1042'") }
 
 func (c *searchCommand) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.Matches, error) {
-		return operator.Search(a.ctx, strings.Join(c.Words, " "))
+	return view(a, func(service *admin.Admin) (admin.Matches, error) {
+		return service.Search(a.ctx, strings.Join(c.Words, " "))
 	},
 		func(p *page, found admin.Matches) {
 			printSubscribers(p, found.Subscribers)

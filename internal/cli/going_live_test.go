@@ -29,7 +29,7 @@ var (
 	binary          = flag.String("binary", "", "the onekit that TestGoingLive runs, in place of this process")
 )
 
-// newcomer may type only what docs/going-live.md shows.
+// newcomer is a terminal that runs only the commands that docs/going-live.md shows.
 type newcomer struct {
 	*terminal
 	page string
@@ -169,8 +169,8 @@ func (p *previousSystem) subscribers() string {
 	return csv.String()
 }
 
-// judge wants one kit of the right panel for each bill, and the next panel on each subscription.
-func (p *previousSystem) judge(t *testing.T) {
+// wantOneKitPerBill wants one kit of the right panel for each bill, and the next panel on each subscription.
+func (p *previousSystem) wantOneKitPerBill(t *testing.T) {
 	shipped := make(map[string][]string)
 	for _, order := range p.Tasso.Orders() {
 		shipped[order.PatientID] = append(shipped[order.PatientID], order.Configuration)
@@ -267,7 +267,7 @@ func TestGoingLive(t *testing.T) {
 		t.Fatal("onekit ordered or swapped while it was paused")
 	}
 	n.types("resume --note cut-over")
-	// Every kit is ordered and has been heard of, and every swap is made.
+	// Every kit is ordered and has a status from Tasso, and every swap is made.
 	settled := func(s admin.Status) bool {
 		for _, stage := range s.Stages {
 			if stage.Kits > 0 && stage.Status == "" {
@@ -277,7 +277,7 @@ func TestGoingLive(t *testing.T) {
 		return s.SwapsDue.Count == 0
 	}
 	n.watch(settled)
-	old.judge(t)
+	old.wantOneKitPerBill(t)
 
 	// Everyone's next renewal, and step 7.
 	began = time.Now()
@@ -287,7 +287,7 @@ func TestGoingLive(t *testing.T) {
 	}
 	n.watch(settled)
 	t.Logf("%d renewals took %v; Tasso has %d orders, %d of them the previous system's", len(old.members), time.Since(began), len(old.Tasso.Orders()), theirs)
-	old.judge(t)
+	old.wantOneKitPerBill(t)
 	n.says(n.types("problems"), "No open problems")
 	n.types("audit")
 }

@@ -17,7 +17,7 @@ import (
 type ImportFlags struct {
 	File   string `arg:"" help:"A CSV file, or - for standard input."`
 	DryRun bool   `help:"Check and count every row, and change nothing."`
-	Signed
+	OperatorFlags
 }
 
 type importer func(*admin.Admin, context.Context, admin.Operator, io.Reader, admin.ImportOptions) (admin.ImportResult, error)
@@ -40,8 +40,8 @@ func (f ImportFlags) run(a *app, products *catalog.Catalog, importFile importer)
 			}
 		}
 	}
-	work := func(operator *admin.Admin) error {
-		result, err := importFile(operator, a.ctx, a.operator(f.Signed), input, options)
+	work := func(service *admin.Admin) error {
+		result, err := importFile(service, a.ctx, a.operator(f.OperatorFlags), input, options)
 		if err != nil {
 			return err
 		}

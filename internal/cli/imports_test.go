@@ -14,8 +14,8 @@ import (
 	"onekit/server/admin"
 )
 
-// newOffice is a terminal with a catalog, no credentials and no database yet.
-func newOffice(t *testing.T) *terminal {
+// newTerminalWithCatalog has no credentials and no database yet.
+func newTerminalWithCatalog(t *testing.T) *terminal {
 	s := newTerminal(t)
 	s.env["ONEKIT_DB"], s.env["ONEKIT_CATALOG"] = filepath.Join(t.TempDir(), "onekit.db"), s.file("catalog.csv", shopsim.CatalogCSV())
 	return s
@@ -39,7 +39,7 @@ func TestFilesAsPeopleSaveThemImportAlike(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newOffice(t)
+			s := newTerminalWithCatalog(t)
 			file := s.file("subscribers.csv", text)
 			s.says(s.ok("subscribers", "import", file, "--dry-run"), "2 added", "dry run")
 			if _, err := os.Stat(s.env["ONEKIT_DB"]); err == nil {
@@ -58,7 +58,7 @@ func TestFilesAsPeopleSaveThemImportAlike(t *testing.T) {
 
 func TestShopifysExportFillsInContactsAndKeepsTheRest(t *testing.T) {
 	t.Parallel()
-	s := newOffice(t)
+	s := newTerminalWithCatalog(t)
 	s.ok("subscribers", "import", s.file("ours.csv", twoSubscribers))
 	s.stdin = "Customer ID,First Name,Last Name,Email,Accepts Email Marketing,Default Address Address1,Default Address Zip,Default Address Phone,Phone,Note,Tags\n" +
 		"'11,Ada,Example,,yes,1 Sample Avenue,'02139,'+12025550199,,\"two\nlines\",\"a, b\"\n"
@@ -70,7 +70,7 @@ func TestShopifysExportFillsInContactsAndKeepsTheRest(t *testing.T) {
 
 func TestAnImportNeverMovesARotationAndSaysSo(t *testing.T) {
 	t.Parallel()
-	s := newOffice(t)
+	s := newTerminalWithCatalog(t)
 	file := s.file("ours.csv", twoSubscribers)
 	s.ok("subscribers", "import", file)
 	s.ok("subscribers", "set-next", 11, "performance")
@@ -80,7 +80,7 @@ func TestAnImportNeverMovesARotationAndSaysSo(t *testing.T) {
 
 func TestABadFileImportsNothingAndEveryBadRowIsNamed(t *testing.T) {
 	t.Parallel()
-	s := newOffice(t)
+	s := newTerminalWithCatalog(t)
 	text := "customer id,email,dob,sex,rotation,position,subscription id\n1,,,,energy,,501\n"
 	var wants []any
 	for i, bad := range [][2]string{
@@ -108,7 +108,7 @@ func TestABadFileImportsNothingAndEveryBadRowIsNamed(t *testing.T) {
 
 func TestAnExportRunsNoFormulaAndImportsUnchanged(t *testing.T) {
 	t.Parallel()
-	from, to := newOffice(t), newOffice(t)
+	from, to := newTerminalWithCatalog(t), newTerminalWithCatalog(t)
 	for i, name := range []string{"=1+1", "+1", "-1", "@SUM(A1)", "'=1", "'t Hooft", `"Doc", Jr; =2`, "＝1"} {
 		from.ok("subscribers", "set", 820982911946154000+i*1000, "--first-name="+name, "--last-name=\t"+name, "--phone", "+12025550100",
 			"--rotation", "energy", "--subscription", 820982911946154000+i*1000)
@@ -138,7 +138,7 @@ func TestImportedKitsAreFollowedAndNeverSent(t *testing.T) {
 	for _, webhooks := range []string{"before", "after", "never"} {
 		t.Run("webhooks "+webhooks, func(t *testing.T) {
 			t.Parallel()
-			d := newDesk(t)
+			d := newFixture(t)
 			buyer := d.NewSubscriber()
 			if webhooks == "never" {
 				d.Clock.Advance(-aDay)
@@ -175,7 +175,7 @@ func TestImportedKitsAreFollowedAndNeverSent(t *testing.T) {
 
 func TestABadKitFileImportsNothing(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sent := d.subscribed()
 	text := fmt.Sprintf("shopify_order_id,tasso_order_id\n71,a\n71,b\n72,a\n73,\n#1042,c\n%s,d\n%d,e\n74,8.2E+17\n", sent.OrderName[1:], sent.OrderID)
 	d.says(d.fails("kits", "import", d.file("kits.csv", text)),
@@ -187,7 +187,7 @@ func TestABadKitFileImportsNothing(t *testing.T) {
 
 func TestALongIDMayEndInZerosIfItsColumnWasNotRounded(t *testing.T) {
 	t.Parallel()
-	s := newOffice(t)
+	s := newTerminalWithCatalog(t)
 	s.stdin = "order id,tasso id\n820982911946154000,a\n820982911946155000,b\n"
 	s.says(s.fails("kits", "import", "-"), "line 2", "line 3", "looks rounded")
 	s.stdin += "820982911946154508,c\n"

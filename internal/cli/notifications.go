@@ -1,9 +1,6 @@
 package cli
 
-import (
-	"onekit/internal/journal"
-	"onekit/server/admin"
-)
+import "onekit/server/admin"
 
 type notificationsCommand struct {
 	List   notificationsList   `cmd:"" default:"withargs" help:"List notifications, the newest first."`
@@ -16,14 +13,13 @@ func (notificationsCommand) Help() string {
 }
 
 type notificationsList struct {
-	Channel journal.Channel `placeholder:"CHANNEL" help:"alert_hook, alert_email, events, customer_email or shopify_tracking."`
-	Unsent  bool            `help:"Only those that wait."`
+	admin.NotificationFilter
 	Paged
 }
 
 func (c *notificationsList) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.NotificationPage, error) {
-		return operator.Notifications(a.ctx, admin.NotificationFilter{Channel: c.Channel, Unsent: c.Unsent}, c.Cursor)
+	return view(a, func(service *admin.Admin) (admin.NotificationPage, error) {
+		return service.Notifications(a.ctx, c.NotificationFilter, c.Cursor)
 	}, func(p *page, found admin.NotificationPage) {
 		p.section("ID", "AT", "SUBJECT", "EVENT", "CHANNEL", "FAILURES", "OUTCOME")
 		for _, n := range found.Notifications {
@@ -35,22 +31,22 @@ func (c *notificationsList) Run(a *app) error {
 
 type notificationsResend struct {
 	ID int64 `arg:"" help:"The notification."`
-	Signed
+	OperatorFlags
 }
 
 func (c *notificationsResend) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) {
-		return operator.ResendNotification(a.ctx, a.operator(c.Signed), c.ID)
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.ResendNotification(a.ctx, a.operator(c.OperatorFlags), c.ID)
 	})
 }
 
 type notificationsDrop struct {
 	ID int64 `arg:"" help:"The notification."`
-	Signed
+	OperatorFlags
 }
 
 func (c *notificationsDrop) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) {
-		return operator.DropNotification(a.ctx, a.operator(c.Signed), c.ID)
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.DropNotification(a.ctx, a.operator(c.OperatorFlags), c.ID)
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 func TestNotificationsCanBeDroppedResentAndRepaired(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.subscribed()
 	d.ok("pause")
 	d.Tasso.SetStatus(d.lastKit().ID, "inTransitToPatient")

@@ -2,20 +2,24 @@ package cli
 
 import "onekit/server/admin"
 
-type pauseCommand struct{ Signed }
+type pauseCommand struct{ OperatorFlags }
 
 func (pauseCommand) Help() string {
 	return examples(`onekit pause --note "Tasso asked us to hold orders"`)
 }
 
 func (c *pauseCommand) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) { return operator.Pause(a.ctx, a.operator(c.Signed)) })
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.Pause(a.ctx, a.operator(c.OperatorFlags))
+	})
 }
 
-type resumeCommand struct{ Signed }
+type resumeCommand struct{ OperatorFlags }
 
 func (resumeCommand) Help() string { return examples("onekit status && onekit resume") }
 
 func (c *resumeCommand) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) { return operator.Resume(a.ctx, a.operator(c.Signed)) })
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.Resume(a.ctx, a.operator(c.OperatorFlags))
+	})
 }

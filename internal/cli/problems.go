@@ -23,8 +23,8 @@ type problemsList struct {
 }
 
 func (c *problemsList) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.ProblemPage, error) {
-		return operator.Problems(a.ctx, c.Kind, c.Cursor)
+	return view(a, func(service *admin.Admin) (admin.ProblemPage, error) {
+		return service.Problems(a.ctx, c.Kind, c.Cursor)
 	},
 		func(p *page, found admin.ProblemPage) {
 			if len(found.Problems) == 0 {
@@ -49,13 +49,12 @@ func printProblems(p *page, problems []admin.Problem) {
 }
 
 type problemsResolve struct {
-	IDs  []int64      `arg:"" name:"id" optional:"" help:"The problems."`
-	Kind journal.Kind `placeholder:"KIND" help:"All open problems of this kind."`
-	Signed
+	admin.ProblemSelection
+	OperatorFlags
 }
 
 func (c *problemsResolve) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) {
-		return operator.Resolve(a.ctx, a.operator(c.Signed), admin.ProblemSelection{IDs: c.IDs, Kind: c.Kind})
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.Resolve(a.ctx, a.operator(c.OperatorFlags), c.ProblemSelection)
 	})
 }

@@ -80,7 +80,7 @@ func (s *Settings) config(a *app) (server.Config, error) {
 		SweepEvery: c.duration("ONEKIT_SWEEP_EVERY", s.SweepEvery, time.Millisecond),
 		PollEvery:  c.duration("TASSO_POLL_EVERY", s.TassoPollEvery, time.Millisecond),
 		Settle:     c.duration("TASSO_SETTLE", s.TassoSettle, time.Millisecond),
-		StartAt:    c.moment("ONEKIT_START_AT", s.StartAt),
+		StartAt:    c.timestamp("ONEKIT_START_AT", s.StartAt),
 
 		ShopifySecrets:  splitList(s.ShopifySecrets),
 		RechargeSecrets: splitList(s.RechargeSecrets),

@@ -129,8 +129,8 @@ func TestDotenvComesAfterTheEnvironment(t *testing.T) {
 }
 
 // healthy returns a set-up that passes every check.
-func healthy(t *testing.T) desk {
-	d := newDesk(t, func(c *server.Config) { c.Backups = backup.Config{Every: 4 * time.Hour, Keep: 1} })
+func healthy(t *testing.T) fixture {
+	d := newFixture(t, func(c *server.Config) { c.Backups = backup.Config{Every: 4 * time.Hour, Keep: 1} })
 	d.env["ONEKIT_PUBLIC_URL"], d.env["ONEKIT_BACKUP_COMMAND"] = "https://kits.example.com", "true"
 	d.ok("webhooks", "sync")
 	d.NewSubscriber()
@@ -161,8 +161,8 @@ func TestDoctorPassesAHealthySetUpAndChangesNothing(t *testing.T) {
 
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	t.Parallel()
-	set := func(pairs ...string) func(desk) {
-		return func(d desk) {
+	set := func(pairs ...string) func(fixture) {
+		return func(d fixture) {
 			for pair := range slices.Chunk(pairs, 2) {
 				d.env[pair[0]] = pair[1]
 			}
@@ -172,38 +172,38 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 		name    string
 		verdict doctor.Verdict
 		says    string
-		spoil   func(desk)
+		spoil   func(fixture)
 	}{
 		{"Tasso", doctor.Failed, "TASSO_SECRET", set("TASSO_SECRET", "hush")},
-		{"Tasso", doctor.Failed, "TASSO_PROVIDER_NPI", func(d desk) { d.Tasso.SetDiagnostic(true) }},
+		{"Tasso", doctor.Failed, "TASSO_PROVIDER_NPI", func(d fixture) { d.Tasso.SetDiagnostic(true) }},
 		{"catalog", doctor.Failed, "no configuration cfg-typo", set("TASSO_SKU_MAP", `{"NEW":"cfg-typo"}`)},
-		{"patient fields", doctor.Failed, "no date_of_birth for 2 subscribers", func(d desk) {
+		{"patient fields", doctor.Failed, "no date_of_birth for 2 subscribers", func(d fixture) {
 			d.Tasso.SetRequiredFields("dateOfBirth")
 			d.ok("subscribers", "import", d.file("s.csv", "customer id,sex\n1,F\n2,M\n"))
 		}},
-		{"Tasso listing", doctor.Failed, "GET /orders", func(d desk) { d.Tasso.RefuseListing(http.StatusNotFound) }},
+		{"Tasso listing", doctor.Failed, "GET /orders", func(d fixture) { d.Tasso.RefuseListing(http.StatusNotFound) }},
 		{"Recharge", doctor.Failed, "RECHARGE_API_TOKEN", set("RECHARGE_API_TOKEN", "hush")},
-		{"Recharge", doctor.Failed, "lack write_subscriptions", func(d desk) { d.Recharge.SetScopes("read_orders", "read_subscriptions") }},
+		{"Recharge", doctor.Failed, "lack write_subscriptions", func(d fixture) { d.Recharge.SetScopes("read_orders", "read_subscriptions") }},
 		{"Recharge", doctor.Warning, "don't rotate", set("RECHARGE_API_TOKEN", "", "RECHARGE_CLIENT_SECRET", "")},
 		{"Shopify", doctor.Failed, "SHOPIFY_SHOP", set("SHOPIFY_ACCESS_TOKEN", "hush")},
-		{"Shopify", doctor.Failed, "lack read_products", func(d desk) { d.Shopify.SetScopes("write_orders", "read_customers") }},
+		{"Shopify", doctor.Failed, "lack read_products", func(d fixture) { d.Shopify.SetScopes("write_orders", "read_customers") }},
 		{"Shopify", doctor.Warning, "Admin API is off", set("SHOPIFY_SHOP", "", "SHOPIFY_ACCESS_TOKEN", "")},
-		{"Shopify tracking", doctor.Failed, "fulfillment_orders", func(d desk) { d.Shopify.SetScopes("read_orders", "read_customers", "read_products") }},
-		{"Shopify orders", doctor.Failed, "protected customer data", func(d desk) {
+		{"Shopify tracking", doctor.Failed, "fulfillment_orders", func(d fixture) { d.Shopify.SetScopes("read_orders", "read_customers", "read_products") }},
+		{"Shopify orders", doctor.Failed, "protected customer data", func(d fixture) {
 			d.Shopify.FailNext(shopifysim.OpOrders, 1, remotesim.Fault{Status: http.StatusForbidden})
 		}},
 		{"Shopify signatures", doctor.Warning, "SHOPIFY_WEBHOOK_SECRET",
 			set("SHOPIFY_ACCESS_TOKEN", "", "SHOPIFY_CLIENT_ID", shopifysim.ClientID, "SHOPIFY_CLIENT_SECRET", shopifysim.ClientSecret)},
-		{"webhooks", doctor.Failed, "not registered: charge/paid", func(d desk) { d.Recharge.DeleteWebhooks("charge/paid") }},
+		{"webhooks", doctor.Failed, "not registered: charge/paid", func(d fixture) { d.Recharge.DeleteWebhooks("charge/paid") }},
 		{"webhooks", doctor.Warning, "ONEKIT_PUBLIC_URL", set("ONEKIT_PUBLIC_URL", "")},
-		{"disk", doctor.Failed, "Create the folder", func(d desk) { d.env["ONEKIT_DB"] = filepath.Join(d.t.TempDir(), "missing", "onekit.db") }},
-		{"disk", doctor.Failed, "room for two more copies", func(d desk) {
+		{"disk", doctor.Failed, "Create the folder", func(d fixture) { d.env["ONEKIT_DB"] = filepath.Join(d.t.TempDir(), "missing", "onekit.db") }},
+		{"disk", doctor.Failed, "room for two more copies", func(d fixture) {
 			d.env["ONEKIT_DB"] = d.file("sparse.db", "")
 			d.Must(os.Truncate(d.env["ONEKIT_DB"], 8<<40))
 		}},
-		{"database", doctor.Failed, "restore a backup", func(d desk) { d.env["ONEKIT_DB"] = d.env["ONEKIT_CATALOG"] }},
+		{"database", doctor.Failed, "restore a backup", func(d fixture) { d.env["ONEKIT_DB"] = d.env["ONEKIT_CATALOG"] }},
 		{"database", doctor.Failed, "belongs to Tasso project " + tassosim.ProjectID, set("TASSO_PROJECT_ID", "another")},
-		{"backups", doctor.Failed, "onekit problems", func(d desk) { d.Clock.Advance(aDay) }},
+		{"backups", doctor.Failed, "onekit problems", func(d fixture) { d.Clock.Advance(aDay) }},
 		{"backups", doctor.Warning, "turned off", set("ONEKIT_BACKUP_EVERY", "0")},
 		{"backups", doctor.Warning, "stays on this machine", set("ONEKIT_BACKUP_COMMAND", "")},
 	} {
@@ -224,7 +224,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 
 func TestWebhooksSyncAddsOursAndTouchesNoOthers(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	states := func(args ...any) map[vendors.RegistrationState]int {
 		counts := make(map[vendors.RegistrationState]int)
 		for _, hook := range asJSON[[]vendors.Registration](d.terminal, append([]any{"webhooks"}, args...)...) {
@@ -263,8 +263,8 @@ func TestEveryCommandHasExamplesThatItUnderstands(t *testing.T) {
 	page := s.read("../../docs/commands.md")
 	listed := regexp.MustCompile(`(?m)^  ([a-z][a-z-]*(?: [a-z-]+)?)  +[A-Z]`)
 	flags, examples := regexp.MustCompile(`--[a-z0-9-]+`), regexp.MustCompile(`(?m)^    .*onekit .*$`)
-	var visit func(command string) int
-	visit = func(command string) (visited int) {
+	var checkHelp func(command string) int
+	checkHelp = func(command string) (checked int) {
 		var args []any
 		for word := range strings.FieldsSeq(command + " --help") {
 			args = append(args, word)
@@ -272,10 +272,10 @@ func TestEveryCommandHasExamplesThatItUnderstands(t *testing.T) {
 		help := s.ok(args...)
 		children := listed.FindAllStringSubmatch(help, -1)
 		for _, child := range children {
-			visited += visit(child[1])
+			checked += checkHelp(child[1])
 		}
 		if len(children) > 0 {
-			return visited
+			return checked
 		}
 		s.says(help, "Examples:")
 		s.says(page, "`"+command)
@@ -286,8 +286,8 @@ func TestEveryCommandHasExamplesThatItUnderstands(t *testing.T) {
 		}
 		return 1
 	}
-	if visited := visit(""); visited < 35 {
-		t.Errorf("only %d commands were found in the help", visited)
+	if checked := checkHelp(""); checked < 35 {
+		t.Errorf("only %d commands were found in the help", checked)
 	}
 	if got := s.try("kits", "retyr"); got.code != 2 || !strings.Contains(got.stderr, "`onekit kits --help`") {
 		t.Errorf("a misspelt command gave %+v", got)

@@ -15,7 +15,7 @@ func (statusCommand) Help() string {
 }
 
 func (statusCommand) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.Status, error) { return operator.Status(a.ctx) }, printStatus)
+	return view(a, func(service *admin.Admin) (admin.Status, error) { return service.Status(a.ctx) }, printStatus)
 }
 
 func printStatus(p *page, s admin.Status) {

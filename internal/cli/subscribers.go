@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"onekit/internal/sheet"
 	"onekit/schema"
 	"onekit/server/admin"
 )
@@ -26,28 +25,16 @@ func (subscribersCommand) Help() string {
 		"onekit subscribers export > subscribers.csv", `onekit subscribers erase 7012345678901 --note "asked by email"`)
 }
 
-// customerID is a Shopify customer id, typed as a number or a gid.
-type customerID int64
-
-func (id *customerID) UnmarshalText(text []byte) error {
-	number, err := sheet.ParseTypedID(string(text))
-	if err != nil {
-		return fmt.Errorf("%q is not a Shopify customer id; `onekit search` finds one by name or email", text)
-	}
-	*id = customerID(number)
-	return nil
-}
-
 // OneCustomer is the argument of a command about a person.
 type OneCustomer struct {
-	Customer customerID `arg:"" help:"Their Shopify customer id."`
+	Customer admin.ID `arg:"" help:"Their Shopify customer id."`
 }
 
 type subscribersList struct{ Paged }
 
 func (c *subscribersList) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.SubscriberPage, error) {
-		return operator.Subscribers(a.ctx, c.Cursor)
+	return view(a, func(service *admin.Admin) (admin.SubscriberPage, error) {
+		return service.Subscribers(a.ctx, c.Cursor)
 	},
 		func(p *page, found admin.SubscriberPage) {
 			if len(found.Subscribers) == 0 {
@@ -70,8 +57,8 @@ func printSubscribers(p *page, people []admin.Subscriber) {
 type subscribersShow struct{ OneCustomer }
 
 func (c *subscribersShow) Run(a *app) error {
-	return view(a, func(operator *admin.Admin) (admin.SubscriberDetail, error) {
-		return operator.SubscriberDetail(a.ctx, int64(c.Customer))
+	return view(a, func(service *admin.Admin) (admin.SubscriberDetail, error) {
+		return service.SubscriberDetail(a.ctx, int64(c.Customer))
 	},
 		func(p *page, s admin.SubscriberDetail) {
 			p.row("Customer", s.ID)
@@ -94,18 +81,9 @@ func (c *subscribersShow) Run(a *app) error {
 
 type subscribersSet struct {
 	OneCustomer
-	Email        *string `help:"Email address."`
-	FirstName    *string `help:"First name."`
-	LastName     *string `help:"Last name."`
-	Phone        *string `help:"Phone number."`
-	DateOfBirth  *string `placeholder:"YYYY-MM-DD" help:"Date of birth."`
-	Sex          *string `help:"male or female."`
-	Rotation     string  `aliases:"rotation-order" placeholder:"A,B,C" help:"The order of panels."`
-	Position     *int    `help:"Which panel is next, from 0. Counts only for a new rotation."`
-	Cycle        *int    `help:"Which time round it is, from 1. Counts only for a new rotation."`
-	Subscription *string `aliases:"recharge-subscription-id" placeholder:"ID" help:"The Recharge subscription to swap."`
-	Patient      *string `aliases:"tasso-patient-id" placeholder:"ID" help:"Their Tasso patient, if they have one."`
-	Signed
+	admin.SubscriberChange
+	Rotation string `aliases:"rotation-order" placeholder:"A,B,C" help:"The order of panels."`
+	OperatorFlags
 	CatalogSettings
 }
 
@@ -114,24 +92,21 @@ func (c *subscribersSet) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.create(products, func(operator *admin.Admin) error {
-		return a.report(operator.SetSubscriber(a.ctx, a.operator(c.Signed), int64(c.Customer), admin.SubscriberChange{
-			Email: c.Email, FirstName: c.FirstName, LastName: c.LastName, Phone: c.Phone, DateOfBirth: c.DateOfBirth, Sex: c.Sex,
-			RotationOrder: admin.SplitPanels(c.Rotation), Position: c.Position, Cycle: c.Cycle, SubscriptionID: c.Subscription, PatientID: c.Patient,
-			ByHand: true,
-		}))
+	c.RotationOrder, c.ByHand = admin.SplitPanels(c.Rotation), true
+	return a.create(products, func(service *admin.Admin) error {
+		return a.report(service.SetSubscriber(a.ctx, a.operator(c.OperatorFlags), int64(c.Customer), c.SubscriberChange))
 	})
 }
 
 type subscribersSetNext struct {
 	OneCustomer
 	Panel string `arg:"" help:"One of their panels."`
-	Signed
+	OperatorFlags
 }
 
 func (c *subscribersSetNext) Run(a *app) error {
-	return a.act(func(operator *admin.Admin) (admin.Result, error) {
-		return operator.SetNextPanel(a.ctx, a.operator(c.Signed), int64(c.Customer), c.Panel)
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.SetNextPanel(a.ctx, a.operator(c.OperatorFlags), int64(c.Customer), c.Panel)
 	})
 }
 
@@ -156,12 +131,12 @@ func (c *subscribersImport) Run(a *app) error {
 type subscribersExport struct{}
 
 func (subscribersExport) Run(a *app) error {
-	return a.open(schema.ReadOnly, nil, func(operator *admin.Admin) error {
+	return a.open(schema.ReadOnly, nil, func(service *admin.Admin) error {
 		if !a.JSON {
-			return operator.ExportSubscribers(a.ctx, a.Stdout)
+			return service.ExportSubscribers(a.ctx, a.Stdout)
 		}
 		all := []admin.Subscriber{}
-		for person, err := range operator.AllSubscribers(a.ctx) {
+		for person, err := range service.AllSubscribers(a.ctx) {
 			if err != nil {
 				return err
 			}
@@ -173,15 +148,15 @@ func (subscribersExport) Run(a *app) error {
 
 type subscribersErase struct {
 	OneCustomer
-	Yes bool `help:"Don't ask."`
-	Signed
+	ConfirmFlags
+	OperatorFlags
 }
 
 func (c *subscribersErase) Run(a *app) error {
-	if err := a.confirm(fmt.Sprintf("Erase customer %d for good? Their unsent kits will not ship.", c.Customer), c.Yes); err != nil {
+	if err := a.confirm(fmt.Sprintf("Erase customer %d for good? Their unsent kits will not ship.", c.Customer), c.ConfirmFlags); err != nil {
 		return err
 	}
-	return a.act(func(operator *admin.Admin) (admin.Result, error) {
-		return operator.EraseSubscriber(a.ctx, a.operator(c.Signed), int64(c.Customer))
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.EraseSubscriber(a.ctx, a.operator(c.OperatorFlags), int64(c.Customer))
 	})
 }

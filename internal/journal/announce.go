@@ -82,10 +82,6 @@ func audience(subject Subject, event string) []Channel {
 func Announce(tx *schema.Tx, entry Entry, notice Notice) {
 	on, _ := ChannelsOn(tx.Reader)
 	owed := slices.DeleteFunc(audience(entry.Subject, entry.Event), func(c Channel) bool { return !slices.Contains(on, c) })
-	if len(owed) == 0 {
-		Record(tx, entry)
-		return
-	}
 	historyID := record(tx, entry, schema.JSON(&notice))
 	for _, channel := range owed {
 		queue(tx, entry.Subject, entry.Event, notice.Instance, channel, historyID)

@@ -15,6 +15,8 @@ type Entry struct {
 	Private string `json:"detail,omitempty"`
 	// Actor is empty when onekit acted by itself.
 	Actor string `json:"actor,omitempty"`
+	// ChargeID is that of the entry's Notice. It is only read.
+	ChargeID int64 `json:"-"`
 }
 
 // Operator is the person behind a change, and their reason. The zero value is onekit itself.
@@ -46,7 +48,9 @@ func RecordAttempt(tx *schema.Tx, attempt int, entry Entry) {
 
 // History returns the entries about the subjects, oldest first.
 func History(r schema.Reader, subjects ...Subject) ([]Entry, error) {
-	return schema.All(r, func(e *Entry) []any { return []any{&e.At, &e.Subject, &e.Event, &e.Text, &e.Private, &e.Actor} },
-		`SELECT at, subject, event, text, private, actor FROM history
+	return schema.All(r, func(e *Entry) []any {
+		return []any{&e.At, &e.Subject, &e.Event, &e.Text, &e.Private, &e.Actor, &e.ChargeID}
+	},
+		`SELECT at, subject, event, text, private, actor, coalesce(notice ->> 'charge', 0) FROM history
 		WHERE subject IN (SELECT value FROM json_each(?)) ORDER BY id`, schema.JSON(&subjects))
 }

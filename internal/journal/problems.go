@@ -104,6 +104,12 @@ func Problems(r schema.Reader, filter ProblemFilter) ([]Problem, error) {
 		WHERE closed_at IS NULL AND id > ?1 AND (?2 = '' OR kind = ?2) ORDER BY id LIMIT ?3`, filter.After, filter.Kind, filter.Limit)
 }
 
+// OldestProblems returns the first few open problems of a kind, without reading those of other kinds.
+func OldestProblems(r schema.Reader, kind Kind, limit int) ([]Problem, error) {
+	return schema.All(r, (*Problem).fields, "SELECT "+problemColumns+` FROM problems WHERE id IN (
+		SELECT id FROM problems INDEXED BY problems_open WHERE kind = ? AND closed_at IS NULL ORDER BY id LIMIT ?) ORDER BY id`, kind, limit)
+}
+
 // GetProblem returns a problem, open or not, or nil.
 func GetProblem(r schema.Reader, id int64) (*Problem, error) {
 	return schema.One(r, (*Problem).fields, "SELECT "+problemColumns+" FROM problems WHERE id = ?", id)

@@ -5,6 +5,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"onekit/fulfillment"
@@ -33,7 +35,7 @@ type Operator = journal.Operator
 // PageSize is how many rows a listing returns at once.
 const PageSize = 100
 
-// Code sorts the errors that an operator can act on.
+// Code is the category of an error that an operator can act on.
 type Code string
 
 // The codes.
@@ -48,9 +50,13 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	page    string
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// ForPage is the message without the commands that it names.
+func (e *Error) ForPage() string { return cmp.Or(e.page, e.Message) }
 
 // HTTPStatus is the status that answers the error.
 func (e *Error) HTTPStatus() int {
@@ -66,17 +72,29 @@ func (e *Error) HTTPStatus() int {
 	}
 }
 
+// errorf takes the format of journal.Messagef.
 func errorf(code Code, format string, args ...any) error {
-	return &Error{code, fmt.Sprintf(format, args...)}
+	message := journal.Messagef(format, args...)
+	return &Error{code, message.Text, message.Page}
 }
 
 // Result is what an action did.
 type Result struct {
 	Changed bool   `json:"changed"` // false if it had been done before
 	Message string `json:"message"`
+	page    string
 }
 
-// act runs an action in one transaction. The action says in a sentence what is now so.
+// ForPage is the message without the commands that it names.
+func (r Result) ForPage() string { return cmp.Or(r.page, r.Message) }
+
+// with adds to the message, in the format of journal.Messagef.
+func (r Result) with(format string, args ...any) Result {
+	more := journal.Messagef(format, args...)
+	return Result{r.Changed, r.Message + more.Text, r.ForPage() + more.Page}
+}
+
+// act runs an action in one transaction. The action returns the message for the operator.
 func (a *Admin) act(ctx context.Context, action func(*schema.Tx) (string, error)) (Result, error) {
 	var message string
 	err := a.DB.Write(ctx, func(tx *schema.Tx) (err error) { message, err = action(tx); return err })
@@ -93,19 +111,22 @@ var errAlreadyDone = fulfillment.ErrAlreadyDone
 
 // classify turns the refusals of the packages below into an *Error.
 func classify(err error) error {
-	if _, refused := errors.AsType[*fulfillment.Refusal](err); refused || errors.Is(err, rotation.ErrSubscriptionTaken) {
-		return &Error{Conflict, err.Error()}
+	if refusal, ok := errors.AsType[*fulfillment.Refusal](err); ok {
+		return &Error{Conflict, refusal.Text, refusal.Page}
+	}
+	if errors.Is(err, rotation.ErrSubscriptionTaken) {
+		return errorf(Conflict, "%v", err)
 	}
 	if errors.Is(err, schema.ErrReadOnly) {
-		return &Error{ReadOnly, err.Error()}
+		return errorf(ReadOnly, "%v", err)
 	}
 	return err
 }
 
 // Pause stops every change to the outside world. Webhooks are still taken in.
 func (a *Admin) Pause(ctx context.Context, by Operator) (Result, error) {
-	const message = "Paused: no kit, swap or notice goes out until `onekit resume`."
-	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+	const message = "Paused: no kit, swap or notice goes out"
+	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) {
 		if since, _ := schema.Paused.At(tx.Reader); since != 0 {
 			return message, errAlreadyDone
 		}
@@ -113,6 +134,7 @@ func (a *Admin) Pause(ctx context.Context, by Operator) (Result, error) {
 		journal.Record(tx, by.Did(journal.Service, "service.paused", ""))
 		return message, nil
 	})
+	return result.with(" until <`onekit resume`|someone resumes>."), err
 }
 
 // Resume ends a pause.
@@ -126,6 +148,20 @@ func (a *Admin) Resume(ctx context.Context, by Operator) (Result, error) {
 		journal.Close(tx, journal.Service, journal.StillPaused)
 		return message, nil
 	})
+}
+
+// ExtendDeadlines lifts a request's time limits, for work that grows with the file. The caller must be signed in.
+func ExtendDeadlines(w http.ResponseWriter) {
+	controller, deadline := http.NewResponseController(w), time.Now().Add(10*time.Minute)
+	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)
+}
+
+// Count is a number and its noun, as in "2 kits".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 // SameSecret compares in constant time, and hashes first so as not to give away a length.

@@ -11,9 +11,9 @@ const maxExamples = 20
 
 // Finding is the result of one check of a file.
 type Finding struct {
-	Check    string   `json:"check"`
-	Breaches int      `json:"breaches"`
-	Examples []string `json:"examples"`
+	Check    string            `json:"check"`
+	Breaches int               `json:"breaches"`
+	Examples []journal.Message `json:"examples"`
 }
 
 // Audit is the result of all the checks.
@@ -63,23 +63,27 @@ func (a *Admin) Audit(ctx context.Context) (Audit, error) {
 	r := a.DB.Read(ctx)
 	audit := Audit{Passed: true}
 	// In a damaged file a check may fail to run at all, which is a finding too.
-	add := func(check string, breaches []string, err error) {
+	add := func(check string, breaches []string, err error, remedy string) {
 		if err != nil {
-			breaches = append(breaches, "could not be checked: "+err.Error())
+			breaches, remedy = append(breaches, "could not be checked: "+err.Error()), ""
 		}
-		audit.Findings = append(audit.Findings, Finding{check, len(breaches), append([]string{}, breaches[:min(len(breaches), maxExamples)]...)})
+		examples := []journal.Message{}
+		for _, breach := range breaches[:min(len(breaches), maxExamples)] {
+			examples = append(examples, journal.Messagef("%s"+remedy, breach))
+		}
+		audit.Findings = append(audit.Findings, Finding{check, len(breaches), examples})
 		audit.Passed = audit.Passed && len(breaches) == 0
 	}
 	faults, err := schema.CheckIntegrity(r)
-	add("the file is intact", faults, err)
+	add("the file is intact", faults, err, "")
 	for _, promise := range promises {
 		breaches, err := schema.Column[string](r, promise.query)
-		add(promise.check, breaches, err)
+		add(promise.check, breaches, err, "")
 	}
 	missing, err := missingNotifications(r)
 	if err == nil {
 		audit.Notifications, err = journal.Tallies(r)
 	}
-	add("every notification that is owed is sent or queued", missing, err)
+	add("every notification that is owed is sent or queued", missing, err, "<; `onekit audit --repair` queues it|>")
 	return audit, ctx.Err()
 }

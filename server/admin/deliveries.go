@@ -13,9 +13,9 @@ import (
 
 // DeliveryFilter selects deliveries. Its empty fields select all.
 type DeliveryFilter struct {
-	Sender inbox.Sender
-	Topic  string
-	State  inbox.State
+	Sender inbox.Sender `placeholder:"SENDER" help:"shopify, recharge or joy."`
+	Topic  string       `placeholder:"TOPIC" help:"Such as orders/paid, or sweep or lookup for what onekit fetched."`
+	State  inbox.State  `placeholder:"STATE" help:"pending, done, ignored or unreadable."`
 }
 
 // DeliveryPage is one page of deliveries. With a filter, a short page may still have a next one.
@@ -49,7 +49,7 @@ func findDelivery(r schema.Reader, id int64) (Delivery, error) {
 		return Delivery{}, err
 	}
 	if stored == nil {
-		return Delivery{}, errorf(NotFound, "there is no delivery %d; `onekit deliveries list` shows them", id)
+		return Delivery{}, errorf(NotFound, "there is no delivery %d<; `onekit deliveries list` shows them|>", id)
 	}
 	body, err := stored.Body()
 	if errors.Is(err, inbox.ErrNoBody) {

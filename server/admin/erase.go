@@ -24,7 +24,7 @@ func (a *Admin) EraseSubscriber(ctx context.Context, by Operator, id int64) (Res
 		case person == nil && erasedAt != 0 && len(found.Contacts) == 0:
 			return message, errAlreadyDone
 		case person == nil && len(found.Subjects) == 1:
-			return "", errorf(NotFound, "nothing is known of customer %d; `onekit explain EMAIL` finds a person's id", id)
+			return "", errorf(NotFound, "nothing is known of customer %d<; `onekit explain EMAIL` finds a person's id|>", id)
 		}
 		return message, privacy.Erase(tx, by, privacy.Person{CustomerID: id})
 	})

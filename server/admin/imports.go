@@ -110,7 +110,7 @@ func (a *Admin) ImportSubscribers(ctx context.Context, by Operator, file io.Read
 		}
 		earlier[id] = row
 		did, err := a.setSubscriber(tx, by, id, change)
-		if did != added && change.placedElsewhere(tx, id) != "" {
+		if did != added && change.ignoredPosition(tx, id) != "" {
 			placesKept++
 		}
 		return did, err
@@ -163,7 +163,7 @@ func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id i
 	if cell("recharge_subscription_id") != nil {
 		subscriptionID, err := row.ID("recharge_subscription_id")
 		check("recharge_subscription_id", err)
-		change.SubscriptionID = new(idText(subscriptionID))
+		change.SubscriptionID = new(ID(subscriptionID).Text())
 	}
 	if text := cell("rotation_order"); text != nil {
 		change.RotationOrder = SplitPanels(*text)

@@ -1,187 +1,189 @@
 package admin
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
+	"onekit/internal/sheet"
 	"onekit/rotation"
-	"onekit/schema"
 )
 
-// Address is where a kit goes.
-type Address = inbox.Address
+// KitActions is every action on a kit, in the order of a page's buttons.
+var KitActions = []KitAction{{
+	Name: "retry", Summary: "Try a kit again", Button: "Retry", Examples: []string{"'#1042'", "--sku PERF-F", "--reason tasso_refused"},
+	Detail: "If a rule skipped or cancelled the kit that you name, this overrules the rule.",
+	Bulk:   func() BulkRequest { return &RetryFilter{} }, allowed: (*fulfillment.Kit).MayRetry,
+	form: func(k KitDetail) KitForm {
+		request := &RetryRequest{Despite: k.Reason}
+		if (k.State.Stopped() || k.Reason == fulfillment.LikelyGift) && !slices.Contains(fulfillment.RetriedInBulk(), k.Reason) {
+			return KitForm{Request: request, Title: "Ship the kit anyway", Submit: "Ship it anyway", Danger: true,
+				Intro: "The kit was stopped because " + k.Reason.Text() + ". Going on overrules that, and orders a kit."}
+		}
+		return KitForm{Request: request, Title: "Retry the kit", Submit: "Retry now",
+			Intro: "onekit prepares the kit again, and orders it if nothing stands in the way."}
+	},
+}, {
+	Name: "address", Summary: "Correct where a kit goes", Button: "Correct the address", allowed: (*fulfillment.Kit).MaySetAddress,
+	Examples: []string{`'#1042' --line1 "12 Canyon Rd" --city Provo --state UT --zip 84604`},
+	form: func(k KitDetail) KitForm {
+		return KitForm{Request: &AddressRequest{Address: k.Address}, Title: "Correct the address", Submit: "Save the address",
+			Intro: "This changes where this kit goes. Correct it in Recharge too, or the next renewal will have the old address."}
+	},
+}, {
+	Name: "assign", Summary: "Say which subscriber will give the sample", Button: "Assign", allowed: (*fulfillment.Kit).MayAssign,
+	Examples: []string{"'#1042' 7012345678901"},
+	form: func(KitDetail) KitForm {
+		return KitForm{Request: &AssignRequest{}, Title: "Assign to a subscriber", Submit: "Assign the kit",
+			Intro: "Tasso files the sample under this person, so name the one who will give it. They must be a subscriber already."}
+	},
+}, {
+	Name: "link", Summary: "Say that a Tasso order is this kit", Button: "Link to a Tasso order", allowed: (*fulfillment.Kit).MayLink,
+	Examples: []string{"'#1042' TASSO_ORDER"},
+	form: func(KitDetail) KitForm {
+		return KitForm{Request: &LinkRequest{}, Title: "Link to a Tasso order", Submit: "Link the order",
+			Intro: "If Tasso already has this kit, give its order id from Tasso's portal. onekit follows that order and sends nothing."}
+	},
+}, {
+	Name: "resend", Summary: "Send a kit that may be at Tasso already", Button: "Send again", Danger: true, allowed: (*fulfillment.Kit).MayResend,
+	Examples: []string{`'#1042' --note "not in the portal"`}, Confirm: "If Tasso has it, this ships a second kit. Send it?",
+	form: func(KitDetail) KitForm {
+		return KitForm{Request: &ResendRequest{}, Title: "Send the kit again", Submit: "Tasso does not have it: send it", Danger: true,
+			Intro: "Look in Tasso's portal first. If the order is there, this ships a second kit, and onekit can't call it back."}
+	},
+}, {
+	Name: "cancel", Summary: "Stop a kit that has not been sent", Button: "Cancel the kit", Danger: true, allowed: (*fulfillment.Kit).MayCancel,
+	Examples: []string{"'#1042'"},
+	form: func(KitDetail) KitForm {
+		return KitForm{Request: &CancelRequest{}, Title: "Cancel the kit", Submit: "Cancel the kit", Danger: true,
+			Intro: "Nothing ships for this order unless someone retries it. Cancelling here refunds nothing: do that in Shopify."}
+	},
+}, {
+	Name: "replace", Summary: "Order a new kit for one that failed or was lost", Button: "Replace the kit", allowed: (*fulfillment.Kit).MayReplace,
+	Examples: []string{`'#1042' --note "lost in the post"`}, Detail: "The new kit goes to the same address, unless you give another.",
+	form: func(k KitDetail) KitForm {
+		return KitForm{Request: &ReplaceRequest{Address: &k.Address}, Title: "Replace the kit", Submit: "Order a replacement", Danger: true,
+			Intro: "This orders a new kit in place of one that failed or was lost, once for each Tasso order. Check the address first."}
+	},
+}, {
+	Name: "extra", Summary: "Order a further kit that the order paid for", Button: "Order an extra kit", allowed: (*fulfillment.Kit).MayOrderExtra,
+	Examples: []string{"'#1042' --unit 3"}, NeedsCatalog: true,
+	form: func(k KitDetail) KitForm {
+		return KitForm{Request: &ExtraRequest{Unit: k.NextUnit}, Title: "Order an extra kit", Submit: fmt.Sprint("Order kit ", k.NextUnit), Danger: true,
+			Intro: "onekit sends one kit for each order by itself. This sends one more, if the order paid for it."}
+	},
+}}
 
-// actOnKit runs an action that returns the kit that it leaves of interest.
-func (a *Admin) actOnKit(ctx context.Context, ref string, action func(*schema.Tx, *fulfillment.Kit) (*fulfillment.Kit, error)) (Result, error) {
-	return a.act(ctx, func(tx *schema.Tx) (string, error) {
-		k, err := findKit(tx.Reader, ref)
-		if err != nil {
-			return "", err
-		}
-		if k, err = action(tx, k); k == nil {
-			return "", err
-		}
-		if k.State == fulfillment.Ordered {
-			return fmt.Sprintf("Kit %s is Tasso order %s.", k.Ref(), k.TassoOrderID), err
-		}
-		return fmt.Sprintf("Kit %s is %s.", k.Ref(), k.State), err
-	})
+// RetryRequest makes a kit due now. If a rule had stopped the kit, it overrules that rule.
+type RetryRequest struct {
+	Seen
+	Despite fulfillment.Reason `json:"despite" form:"despite" placeholder:"REASON" help:"For a kit that was cancelled or refunded, its reason, such as order_refunded."`
 }
 
-// Retry makes a kit due now. For one that a rule had stopped, it overrules that rule.
-// If that was a cancellation or a refund, despite must be the kit's reason.
-func (a *Admin) Retry(ctx context.Context, by Operator, ref string, despite fulfillment.Reason) (Result, error) {
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
-		if err := k.Retry(tx, by, despite); err != nil {
-			return k, err
-		}
-		charge, err := inbox.ChargeOfOrder(tx.Reader, k.OrderID)
-		if charge != nil && k.Number == 1 {
-			rotation.Reinstate(tx, charge.ID)
-		}
-		return k, err
-	})
+func (r *RetryRequest) apply(c *kitChange) error {
+	if err := c.kit.Retry(c.tx, c.by, r.Despite); err != nil {
+		return err
+	}
+	charge, err := inbox.ChargeOfOrder(c.tx.Reader, c.kit.OrderID)
+	if charge != nil && c.kit.Number == 1 {
+		rotation.Reinstate(c.tx, charge.ID)
+	}
+	return err
 }
 
-// Link says that a Tasso order is this kit.
-func (a *Admin) Link(ctx context.Context, by Operator, ref, tassoOrderID string) (Result, error) {
-	tassoOrderID, err := checkTassoID(tassoOrderID)
+// AddressRequest corrects where a kit goes.
+type AddressRequest struct {
+	Seen
+	Address
+}
+
+func (r *AddressRequest) apply(c *kitChange) error {
+	address, err := r.check()
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
-		return k, k.Link(tx, by, tassoOrderID)
-	})
+	return c.kit.SetAddress(c.tx, c.by, address)
 }
 
-func checkTassoID(text string) (string, error) {
-	id, err := plainText(text)
-	if err != nil || id == "" || strings.ContainsAny(id, " /:+") {
-		return "", errorf(Invalid, "%q is not a Tasso order id", text)
-	}
-	return id, nil
+// AssignRequest says which subscriber will give the sample.
+type AssignRequest struct {
+	Seen
+	Customer ID `json:"shopify_customer_id" arg:"" help:"The subscriber's Shopify customer id."`
+	// Typed stands in for Customer on a page, where people know an email more often than an id.
+	Typed string `json:"-" kong:"-" form:"subscriber,required" label:"Their email or Shopify customer id"`
 }
 
-// Resend sends a kit that may be at Tasso already. token is the ResendToken of
-// the KitDetail that the person saw, so that they decide on the facts as they stand.
-func (a *Admin) Resend(ctx context.Context, by Operator, ref, token string) (Result, error) {
-	var seen, sentAt int64
-	if _, err := fmt.Sscanf(token, resendTokenFormat, &seen, &sentAt); err != nil {
-		seen, sentAt = -1, -1 // matches no kit, so the refusal can say why this one needs none
-	}
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
-		return k, k.Resend(tx, by, seen, schema.Time(sentAt))
-	})
-}
-
-// Cancel stops a kit that has not been sent.
-func (a *Admin) Cancel(ctx context.Context, by Operator, ref string) (Result, error) {
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) { return k, k.Cancel(tx, by) })
-}
-
-// SetAddress corrects where a kit goes.
-func (a *Admin) SetAddress(ctx context.Context, by Operator, ref string, address Address) (Result, error) {
-	if err := tidyAddress(&address); err != nil {
-		return Result{}, err
-	}
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
-		return k, k.SetAddress(tx, by, address)
-	})
-}
-
-func tidyAddress(a *Address) (err error) {
-	for _, field := range []*string{&a.FirstName, &a.LastName, &a.Line1, &a.Line2, &a.City, &a.Province, &a.ZIP, &a.Country, &a.Phone} {
-		if *field, err = plainText(*field); err != nil {
-			return errorf(Invalid, "address: %v", err)
+func (r *AssignRequest) apply(c *kitChange) (err error) {
+	id := int64(r.Customer)
+	if id == 0 && r.Typed != "" {
+		if id, err = sheet.ParseID(r.Typed); err != nil {
+			id, err = subscriberWithEmail(c.tx.Reader, r.Typed)
 		}
 	}
-	if err := fulfillment.CheckAddress(*a); err != nil {
-		return errorf(Invalid, "%v", err)
+	if err != nil {
+		return err
 	}
-	return nil
+	return c.kit.Assign(c.tx, c.by, id)
 }
 
-// Assign says which subscriber will give the sample.
-func (a *Admin) Assign(ctx context.Context, by Operator, ref string, customerID int64) (Result, error) {
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
-		return k, k.Assign(tx, by, customerID)
-	})
+// LinkRequest says that a Tasso order is this kit.
+type LinkRequest struct {
+	Seen
+	TassoOrder string `json:"tasso_order_id" arg:"" help:"Tasso's order id." form:"tasso_order,required" label:"Tasso order id"`
 }
 
-// Replace orders a new kit in place of one that failed or was lost. address may be nil.
-func (a *Admin) Replace(ctx context.Context, by Operator, ref string, address *Address) (Result, error) {
-	if address != nil {
-		if err := tidyAddress(address); err != nil {
-			return Result{}, err
-		}
+func (r *LinkRequest) apply(c *kitChange) error {
+	id, err := checkTassoID(r.TassoOrder)
+	if err != nil {
+		return err
 	}
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) { return k.Replace(tx, by, address) })
+	return c.kit.Link(c.tx, c.by, id)
 }
 
-// OrderExtra orders the unit-th kit that an order paid for, counted from 1.
-func (a *Admin) OrderExtra(ctx context.Context, by Operator, ref string, unit int) (Result, error) {
-	return a.actOnKit(ctx, ref, func(tx *schema.Tx, k *fulfillment.Kit) (*fulfillment.Kit, error) {
-		return k.OrderExtra(tx, by, a.Catalog, unit)
-	})
+// ResendRequest sends a kit that may be at Tasso already.
+type ResendRequest struct {
+	Seen
+	Token string `json:"resend_token" kong:"-" help:"From the kit's GET. The call is refused if the kit has changed since."`
 }
 
-// RetryFilter selects the kits to retry together. It needs at least one field.
-type RetryFilter struct {
-	Reason fulfillment.Reason `json:"reason"`
-	SKU    string             `json:"sku"`
+// version is never empty, so a kit is not resent without a look at it.
+func (r *ResendRequest) version() string { return cmp.Or(r.Version, r.Token, "none") }
+
+func (*ResendRequest) apply(c *kitChange) error { return c.kit.Resend(c.tx, c.by) }
+
+// CancelRequest stops a kit that has not been sent.
+type CancelRequest struct{ Seen }
+
+func (*CancelRequest) apply(c *kitChange) error { return c.kit.Cancel(c.tx, c.by) }
+
+// ReplaceRequest orders a new kit in place of one that failed or was lost, to the same address unless another is given.
+type ReplaceRequest struct {
+	Seen
+	Address *Address `json:"address" embed:""`
 }
 
-// RetryAll retries the kits that match. Overruling a rule, such as a
-// cancellation or the cut-over, ships a kit that may not be owed, so that is done only one at a time.
-func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (Result, error) {
-	reasons := fulfillment.RetriedInBulk()
-	switch {
-	case filter == RetryFilter{}:
-		return Result{}, errorf(Invalid, "name a kit, a reason or a SKU")
-	case filter.Reason != "" && !slices.Contains(reasons, filter.Reason):
-		return Result{}, errorf(Invalid, "kits are retried together only for these reasons: %v", reasons)
+func (r *ReplaceRequest) apply(c *kitChange) error {
+	present, err := fulfillment.Destination(c.tx.Reader, c.kit)
+	var other *inbox.Address
+	if given := r.Address; err == nil && given != nil && *given != (Address{}) && *given != Address(present) {
+		other = new(inbox.Address)
+		*other, err = given.check()
 	}
-	var retried int
-	for _, state := range []fulfillment.State{fulfillment.Waiting, fulfillment.Held, fulfillment.Skipped} {
-		// A page at a time, so that intake is never kept waiting for long.
-		for page := (fulfillment.Filter{State: state, Reason: filter.Reason, Limit: PageSize}); ; {
-			kits, err := fulfillment.Kits(a.DB.Read(ctx), page)
-			if err != nil {
-				return Result{}, err
-			}
-			if len(kits) == 0 {
-				break
-			}
-			page.Before = kits[len(kits)-1].ID
-			err = a.DB.Write(ctx, func(tx *schema.Tx) error {
-				for _, listed := range kits {
-					k, err := fulfillment.GetKit(tx.Reader, listed.Ref())
-					if err != nil || k.Reason != listed.Reason || !slices.Contains(reasons, k.Reason) || !k.HasSKU(tx, filter.SKU) {
-						continue // a failed read fails the transaction
-					}
-					if err := k.Retry(tx, by, ""); err != nil && !errors.Is(err, errAlreadyDone) {
-						return err
-					}
-					retried++
-				}
-				return nil
-			})
-			if err != nil {
-				return Result{}, classify(err)
-			}
-		}
+	if err == nil {
+		c.kit, err = c.kit.Replace(c.tx, c.by, other)
 	}
-	return Result{Changed: retried > 0, Message: "Retried " + count(retried, "kit") + "."}, nil
+	return err
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+// ExtraRequest orders a further kit that an order paid for.
+type ExtraRequest struct {
+	Seen
+	Unit int `json:"unit" form:"unit" default:"2" help:"Which of the order's kits: 2, the default, is its second. Naming it makes this safe to repeat."`
+}
+
+func (r *ExtraRequest) apply(c *kitChange) (err error) {
+	c.kit, err = c.kit.OrderExtra(c.tx, c.by, c.catalog, cmp.Or(r.Unit, 2))
+	return err
 }

@@ -1,14 +1,16 @@
 package admin
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
+	"onekit/internal/journal"
 	"onekit/schema"
+	"onekit/server/privacy"
 	"onekit/tasso"
 )
 
@@ -33,9 +35,20 @@ type Kit struct {
 	PaidAt         schema.Time        `json:"paid_at"`
 	OrderedAt      schema.Time        `json:"ordered_at"`
 	// Next says what happens to the kit next, and who must act.
-	Next string `json:"next"`
+	Next journal.Message `json:"next"`
 	// Milestone is the furthest stage reached: 0 none, 1 ordered, up to 5 results ready.
 	Milestone fulfillment.Milestone `json:"milestone"`
+	Person    string                `json:"-"`
+}
+
+// Name is the order's name, which is what a customer quotes, and the kit's number if it is not the first.
+func (k Kit) Name() string {
+	orderID, number, further := strings.Cut(k.Ref, "-")
+	name := cmp.Or(k.OrderName, "Order "+orderID)
+	if further {
+		name += " · kit " + number
+	}
+	return name
 }
 
 func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
@@ -44,13 +57,11 @@ func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
 		Why: withDetail(k.Reason.Text(), k.Private), SKU: k.SKU, TassoOrderID: k.TassoOrderID, Status: k.Status,
 		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt, Next: whatNext(k), Milestone: k.Milestone,
 	}
-	order, err := inbox.GetOrder(r, k.OrderID)
+	label, err := labelOf(r, k.OrderID, k.CustomerID)
 	if err != nil {
 		return view, err
 	}
-	if order != nil {
-		view.OrderName = order.Name
-	}
+	view.OrderName, view.Person = label.OrderName, label.Person
 	atTasso, err := fulfillment.GetTassoOrder(r, k.TassoOrderID)
 	if atTasso != nil {
 		view.RawStatus, view.TrackingNumber, view.Carrier = atTasso.RawStatus, atTasso.TrackingNumber, atTasso.Carrier
@@ -94,16 +105,19 @@ func (a *Admin) Kits(ctx context.Context, stage string, cursor int64) (page KitP
 // KitDetail is all about one kit.
 type KitDetail struct {
 	Kit
-	Address    inbox.Address `json:"address"`
-	Subscriber *Subscriber   `json:"subscriber"`
-	Siblings   []Kit         `json:"other_kits"`
-	// NextUnit is what OrderExtra takes to order one more kit.
+	Address    Address     `json:"address"`
+	Subscriber *Subscriber `json:"subscriber"`
+	Siblings   []Kit       `json:"other_kits"`
+	// NextUnit is what ExtraRequest takes to order one more kit.
 	NextUnit   int         `json:"next_unit"`
 	Candidates []Candidate `json:"candidates"`
-	// ResendToken is what Resend takes. It is set only if the kit can be resent.
-	ResendToken string    `json:"resend_token,omitempty"`
-	Problems    []Problem `json:"problems"`
-	History     []Moment  `json:"history"`
+	// ResendToken is what ResendRequest takes. It is set only if the kit can be resent.
+	ResendToken string          `json:"resend_token,omitempty"`
+	Problems    []Problem       `json:"problems"`
+	History     []journal.Entry `json:"history"`
+	Seen        Seen            `json:"-"`
+	// Actions names those of KitActions that the kit allows.
+	Actions []string `json:"-"`
 }
 
 // Candidate is a Tasso order that may be the kit.
@@ -112,8 +126,6 @@ type Candidate struct {
 	Status       tasso.Status `json:"status"`
 	EarliestAt   schema.Time  `json:"earliest_seen_change"`
 }
-
-const resendTokenFormat = "%d.%d" // the last candidate shown, and the send that was looked at
 
 // findKit takes a ref, a gid, a problem's subject or an order's name, such as #1042.
 func findKit(r schema.Reader, text string) (*fulfillment.Kit, error) {
@@ -141,7 +153,7 @@ func findKit(r schema.Reader, text string) (*fulfillment.Kit, error) {
 	} else if len(named) > 0 {
 		return nil, errorf(NotFound, "no order has the id %[1]s; for the order of that name, write '#%[1]s' or %[2]d", text, named[0])
 	}
-	return nil, errorf(NotFound, "there is no kit for order %s; `onekit search` also takes a name, an email, a charge and a Tasso id", text)
+	return nil, errorf(NotFound, "there is no kit for order %s<; `onekit search` also takes a name, an email, a charge and a Tasso id|>", text)
 }
 
 // Kit returns all about one kit.
@@ -151,33 +163,62 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	if err != nil {
 		return detail, err
 	}
-	story := newStory(r)
-	story.addOrder(k.OrderID)
-	story.addRotationStep()
-	told, err := story.tell()
+	records := privacy.NewRecords(r)
+	records.AddOrder(k.OrderID)
+	all, err := explain(records, rotationSteps(records))
 	if err != nil {
 		return detail, err
 	}
-	detail = KitDetail{Problems: told.Problems, History: told.Timeline, NextUnit: len(fulfillment.Units(story.kits)) + 1, Candidates: []Candidate{}}
-	at := slices.IndexFunc(told.Kits, func(other Kit) bool { return other.Ref == k.Ref().String() })
-	detail.Kit = told.Kits[at]
-	detail.Siblings = slices.Delete(told.Kits, at, at+1)
-	if detail.Address, err = fulfillment.Destination(r, k); err != nil {
-		return detail, err
-	}
+	detail = KitDetail{Problems: all.Problems, History: all.Timeline, NextUnit: len(fulfillment.Units(records.Kits)) + 1, Candidates: []Candidate{}}
+	at := slices.IndexFunc(all.Kits, func(other Kit) bool { return other.Ref == k.Ref().String() })
+	detail.Kit = all.Kits[at]
+	detail.Siblings = slices.Delete(all.Kits, at, at+1)
 	if people, err := subscribersByID(r, k.CustomerID); err != nil {
 		return detail, err
 	} else if len(people) > 0 {
 		detail.Subscriber = &people[0]
 	}
-	if k.State != fulfillment.Unconfirmed && k.Reason != fulfillment.PossibleDuplicate {
-		return detail, nil
-	}
-	candidates, err := fulfillment.Candidates(r, k)
-	var last int64
+	address, errAddress := fulfillment.Destination(r, k)
+	seen, candidates, err := look(r, k)
+	detail.Address, detail.Seen = Address(address), seen
 	for _, order := range candidates {
-		detail.Candidates, last = append(detail.Candidates, Candidate{order.ID, order.Status, order.EarliestAt}), order.Seq
+		detail.Candidates = append(detail.Candidates, Candidate{order.ID, order.Status, order.EarliestAt})
 	}
-	detail.ResendToken = fmt.Sprintf(resendTokenFormat, last, int64(k.SentAt))
-	return detail, err
+	for _, action := range KitActions {
+		if action.allowed(k, r) == nil {
+			detail.Actions = append(detail.Actions, action.Name)
+		}
+	}
+	if k.MayResend(r) == nil {
+		detail.ResendToken = seen.Version
+	}
+	return detail, cmp.Or(errAddress, err)
+}
+
+func whatNext(k fulfillment.Kit) journal.Message {
+	say := journal.Messagef
+	switch {
+	case k.Reason == fulfillment.AwaitingCharge || k.Reason == fulfillment.AwaitingOrder:
+		return say("It goes on when the missing details come, or at %s without them.", k.DueAt)
+	case k.State == fulfillment.Waiting:
+		return say("onekit tries to send it from %s.", k.DueAt)
+	case k.State == fulfillment.Sending:
+		return say("Tasso's answer is awaited. If none is recorded, the kit becomes unconfirmed.")
+	case k.State == fulfillment.Unconfirmed:
+		return say("onekit looks for it in Tasso's listing, and sends it again only if that proves it absent. A person may link or resend it.")
+	case k.State == fulfillment.Held:
+		return journal.Kind(k.Reason).Advice(k.Subject())
+	case k.Reason == fulfillment.Erased:
+		return say("Nothing ships.")
+	case k.Reason.TakenBack():
+		return say("Nothing ships, unless <a person runs `onekit kits retry %s --despite %s`|someone retries it>.", k.Ref(), k.Reason)
+	case k.State.Stopped():
+		return say("Nothing ships, unless <a person runs `onekit kits retry %s`|someone retries it>.", k.Ref())
+	case k.Status == tasso.ResultsReady:
+		return say("Nothing: the results are ready.")
+	case fulfillment.Troubled(k.Status):
+		return journal.KitTrouble.Advice(k.Subject())
+	default:
+		return say("onekit follows it at Tasso until the results are ready.")
+	}
 }

@@ -27,18 +27,18 @@ type Notification struct {
 
 func viewNotification(n journal.Notification) Notification {
 	outcome := cmp.Or(n.Outcome, "queued")
-	if behind(n) {
+	if waitsForEarlier(n) {
 		outcome = "waiting for an earlier one"
 	}
 	return Notification{n.ID, n.At, n.Subject, n.Event, n.Channel, n.Attempts, n.DueAt, n.DoneAt, outcome, n.Result}
 }
 
-func behind(n journal.Notification) bool { return n.DueAt == 0 && n.DoneAt == 0 }
+func waitsForEarlier(n journal.Notification) bool { return n.DueAt == 0 && n.DoneAt == 0 }
 
 // NotificationFilter selects notifications. Its zero fields select all.
 type NotificationFilter struct {
-	Channel journal.Channel
-	Unsent  bool
+	Channel journal.Channel `placeholder:"CHANNEL" help:"alert_hook, alert_email, events, customer_email or shopify_tracking."`
+	Unsent  bool            `help:"Only those that wait."`
 }
 
 // NotificationPage is one page of notifications.
@@ -67,7 +67,7 @@ func (a *Admin) Notifications(ctx context.Context, filter NotificationFilter, cu
 func findNotification(r schema.Reader, id int64) (*journal.Notification, error) {
 	n, err := journal.GetNotification(r, id)
 	if n == nil && err == nil {
-		err = errorf(NotFound, "there is no notification %d; `onekit notifications list` shows them", id)
+		err = errorf(NotFound, "there is no notification %d<; `onekit notifications list` shows them|>", id)
 	}
 	return n, err
 }
@@ -87,7 +87,7 @@ func (a *Admin) ResendNotification(ctx context.Context, by Operator, id int64) (
 			return "", err
 		case !slices.Contains(on, n.Channel):
 			return "", errorf(Conflict, "the %s channel is off", n.Channel)
-		case behind(*n):
+		case waitsForEarlier(*n):
 			return "", errorf(Conflict, "notification %d waits for an earlier one about %s; resend or drop that one", id, n.Subject)
 		case n.Result == journal.Requeued:
 			return message, errAlreadyDone
@@ -131,7 +131,7 @@ func (a *Admin) Repair(ctx context.Context, by Operator) (Result, error) {
 		for _, debt := range debts {
 			debt.Settle(tx)
 		}
-		message := "Queued " + count(len(debts), "missing notification") + "."
+		message := "Queued " + Count(len(debts), "missing notification") + "."
 		journal.Record(tx, by.Did(journal.Service, "notification.repaired", message))
 		return message, nil
 	})
@@ -140,7 +140,7 @@ func (a *Admin) Repair(ctx context.Context, by Operator) (Result, error) {
 func missingNotifications(r schema.Reader) (breaches []string, err error) {
 	debts, err := journal.Debts(r)
 	for _, debt := range debts {
-		breaches = append(breaches, fmt.Sprintf("%s of %s is owed to %s; `onekit audit --repair` queues it", debt.Event, debt.Subject, debt.Channel))
+		breaches = append(breaches, fmt.Sprintf("%s of %s is owed to %s", debt.Event, debt.Subject, debt.Channel))
 	}
 	return breaches, err
 }
@@ -150,12 +150,12 @@ func unsentNotifications(r schema.Reader) (*inbox.Backlog, error) {
 	return &inbox.Backlog{Count: count, Oldest: oldest}, err
 }
 
-// notificationMoments says, for a timeline, what became of each notification about the subjects.
-func notificationMoments(r schema.Reader, subjects []journal.Subject) (moments []Moment, err error) {
+// notificationEntries says, for a timeline, what became of each notification about the subjects.
+func notificationEntries(r schema.Reader, subjects []journal.Subject) (entries []journal.Entry, err error) {
 	notifications, err := journal.NotificationsOf(r, subjects...)
 	for _, n := range notifications {
-		moments = append(moments, Moment{At: cmp.Or(n.DoneAt, n.At), Subject: n.Subject, Event: "notification",
+		entries = append(entries, journal.Entry{At: cmp.Or(n.DoneAt, n.At), Subject: n.Subject, Event: "notification",
 			Text: nameNotification(n) + ": " + viewNotification(n).Outcome})
 	}
-	return moments, err
+	return entries, err
 }

@@ -1,12 +1,15 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"onekit/fulfillment"
+	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
@@ -19,14 +22,58 @@ type Problem struct {
 	NextStep string          `json:"next_step"`
 	Critical bool            `json:"critical"`
 	OpenedAt schema.Time     `json:"opened_at"`
+	Label    Label           `json:"-"`
 }
 
-func viewProblems(problems []journal.Problem) []Problem {
-	views := make([]Problem, len(problems))
-	for i, p := range problems {
-		views[i] = Problem{p.ID, p.Kind, p.Subject, withDetail(p.Cause, p.Private), p.NextStep(), p.Kind.Critical(), p.OpenedAt}
+func viewProblem(r schema.Reader, p journal.Problem) (Problem, error) {
+	label, err := labelOfSubject(r, p.Subject)
+	return Problem{p.ID, p.Kind, p.Subject, withDetail(p.Cause, p.Private), p.NextStep(), p.Kind.Critical(), p.OpenedAt, label}, err
+}
+
+// Label is how people know a kit, a charge or a subscriber. What is not known is empty.
+type Label struct {
+	OrderName  string
+	CustomerID int64
+	Person     string
+}
+
+func labelOfSubject(r schema.Reader, subject journal.Subject) (Label, error) {
+	switch subject.Noun() {
+	case "subscriber":
+		return labelOf(r, 0, subject.ID())
+	case "charge":
+		charge, err := inbox.GetCharge(r, subject.ID())
+		if charge == nil {
+			return Label{}, err
+		}
+		return labelOf(r, charge.OrderID, charge.CustomerID)
 	}
-	return views
+	k, err := kitOfSubject(r, subject)
+	if k == nil {
+		return Label{}, err
+	}
+	return labelOf(r, k.OrderID, k.CustomerID)
+}
+
+func labelOf(r schema.Reader, orderID, customerID int64) (Label, error) {
+	label := Label{CustomerID: customerID}
+	order, errOrder := inbox.GetOrder(r, orderID)
+	if order != nil {
+		label.OrderName, label.Person = order.Name, fullName(order.Contact.FirstName, order.Contact.LastName)
+	}
+	person, err := subscriber.Get(r, customerID)
+	if person != nil {
+		label.Person = cmp.Or(fullName(person.FirstName, person.LastName), label.Person, person.Email)
+	}
+	return label, cmp.Or(errOrder, err)
+}
+
+// kitOfSubject returns nil for a subject that is no kit.
+func kitOfSubject(r schema.Reader, subject journal.Subject) (*fulfillment.Kit, error) {
+	if ref, ok := fulfillment.ParseRef(subject.Name()); ok && subject.Noun() == "order" {
+		return fulfillment.GetKit(r, ref)
+	}
+	return nil, nil
 }
 
 // ProblemPage is one page of open problems.
@@ -37,7 +84,7 @@ type ProblemPage struct {
 
 func checkKind(kind journal.Kind) error {
 	if kind != "" && !slices.Contains(journal.Kinds(), kind) {
-		return errorf(Invalid, "%q is no kind of problem; `onekit status` shows the kinds that are open", kind)
+		return errorf(Invalid, "%q is no kind of problem<; `onekit status` shows the kinds that are open|>", kind)
 	}
 	return nil
 }
@@ -51,17 +98,34 @@ func (a *Admin) Problems(ctx context.Context, kind journal.Kind, cursor int64) (
 	if len(problems) == PageSize {
 		page.Next = problems[PageSize-1].ID
 	}
-	page.Problems = viewProblems(problems)
+	page.Problems, err = a.viewProblems(ctx, problems, err)
 	return page, err
+}
+
+// OldestProblems returns the first few open problems of a kind.
+func (a *Admin) OldestProblems(ctx context.Context, kind journal.Kind, limit int) ([]Problem, error) {
+	problems, err := journal.OldestProblems(a.DB.Read(ctx), kind, limit)
+	return a.viewProblems(ctx, problems, err)
+}
+
+// OpenProblems returns those of the named problems that are still open.
+func (a *Admin) OpenProblems(ctx context.Context, ids []int64) ([]Problem, error) {
+	problems, err := ProblemSelection{IDs: ids}.open(a.DB.Read(ctx))
+	return a.viewProblems(ctx, problems, err)
+}
+
+func (a *Admin) viewProblems(ctx context.Context, problems []journal.Problem, errListing error) ([]Problem, error) {
+	views, err := viewAll(a.DB.Read(ctx), problems, viewProblem)
+	return views, cmp.Or(errListing, err)
 }
 
 // ProblemSelection names problems by id, or all of one kind.
 type ProblemSelection struct {
-	IDs  []int64
-	Kind journal.Kind
+	IDs  []int64      `arg:"" name:"id" optional:"" help:"The problems."`
+	Kind journal.Kind `placeholder:"KIND" help:"All open problems of this kind."`
 }
 
-// Resolve closes problems on a person's word, which must come with a note.
+// Resolve closes problems by hand. It needs a note.
 func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection) (Result, error) {
 	switch {
 	case strings.TrimSpace(by.Note) == "":
@@ -72,7 +136,8 @@ func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection
 	if err := checkKind(which.Kind); err != nil {
 		return Result{}, err
 	}
-	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+	var stuck int
+	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) {
 		problems, err := which.open(tx.Reader)
 		if err != nil {
 			return "", err
@@ -80,28 +145,18 @@ func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection
 		if len(problems) == 0 {
 			return "None of those problems is open.", errAlreadyDone
 		}
-		var stuck int
 		for _, p := range problems {
 			journal.Resolve(tx, p, by)
-			if stillStopsKit(tx, p) {
+			if k, _ := kitOfSubject(tx.Reader, p.Subject); k != nil && (k.State == fulfillment.Held || k.State == fulfillment.Unconfirmed) {
 				stuck++
 			}
 		}
-		message := "Resolved " + count(len(problems), "problem") + "."
-		if stuck > 0 {
-			message += " That ships nothing: `onekit status` still counts " + count(stuck, "kit") + " as held or unconfirmed."
-		}
-		return message, nil
+		return "Resolved " + Count(len(problems), "problem") + ".", nil
 	})
-}
-
-func stillStopsKit(tx *schema.Tx, p journal.Problem) bool {
-	ref, ok := fulfillment.ParseRef(p.Subject.Name())
-	if !ok || p.Subject.Noun() != "order" {
-		return false
+	if stuck > 0 {
+		result = result.with(" That ships nothing: <`onekit status`|the overview> still counts %s as held or unconfirmed.", Count(stuck, "kit"))
 	}
-	k, _ := fulfillment.GetKit(tx.Reader, ref)
-	return k != nil && (k.State == fulfillment.Held || k.State == fulfillment.Unconfirmed)
+	return result, err
 }
 
 func (s ProblemSelection) open(r schema.Reader) (open []journal.Problem, err error) {
@@ -114,7 +169,7 @@ func (s ProblemSelection) open(r schema.Reader) (open []journal.Problem, err err
 		case err != nil:
 			return nil, err
 		case p == nil:
-			return nil, errorf(NotFound, "there is no problem %d; `onekit problems` lists them", id)
+			return nil, errorf(NotFound, "there is no problem %d<; `onekit problems` lists them|>", id)
 		case p.ClosedAt == 0:
 			open = append(open, *p)
 		}

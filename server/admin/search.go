@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"onekit/internal/subscriber"
 	"onekit/rotation"
 	"onekit/schema"
+	"onekit/server/privacy"
 )
 
 const maxMatches = 25
@@ -41,29 +43,26 @@ func (a *Admin) Search(ctx context.Context, text string) (matches Matches, err e
 	if matches.Subscribers, err = subscribersByID(r, found.customers...); err != nil {
 		return matches, err
 	}
-	s := newStory(r)
+	records := privacy.NewRecords(r)
 	for _, id := range found.orders {
-		s.addOrder(id)
+		records.AddOrder(id)
 	}
 	// One person's kits are what "where is my kit?" asks for.
 	if len(found.customers) == 1 {
-		orderIDs, err := ordersWithKits(r, found.customers[0])
-		s.fail(err)
+		orderIDs, err := fulfillment.OrdersWithKits(r, found.customers[0])
+		records.Fail(err)
 		for _, id := range orderIDs[:min(len(orderIDs), maxMatches)] {
-			s.addOrder(id)
+			records.AddOrder(id)
 		}
-	}
-	if s.err != nil {
-		return matches, s.err
 	}
 	matches.Others = []string{}
 	for _, id := range slices.Concat(found.orders, found.charges) {
-		if !slices.ContainsFunc(s.kits, func(k fulfillment.Kit) bool { return k.OrderID == id }) {
-			matches.Others = append(matches.Others, idText(id))
+		if !slices.ContainsFunc(records.Kits, func(k fulfillment.Kit) bool { return k.OrderID == id }) {
+			matches.Others = append(matches.Others, ID(id).Text())
 		}
 	}
-	matches.Kits, err = viewAll(r, s.kits, viewKit)
-	return matches, err
+	matches.Kits, err = viewAll(r, records.Kits, viewKit)
+	return matches, cmp.Or(records.Err, err)
 }
 
 func subscribersByID(r schema.Reader, ids ...int64) ([]Subscriber, error) {
@@ -181,9 +180,9 @@ func (found *identities) byNumber(r schema.Reader, id int64) error {
 	case charge != nil:
 		found.charges = append(found.charges, id)
 	}
-	turn, err := rotation.OfSubscription(r, id)
-	if turn != nil {
-		found.customers = appendNew(found.customers, turn.SubscriberID)
+	current, err := rotation.OfSubscription(r, id)
+	if current != nil {
+		found.customers = appendNew(found.customers, current.SubscriberID)
 	}
 	return err
 }

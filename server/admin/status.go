@@ -84,6 +84,22 @@ func (a *Admin) Status(ctx context.Context) (Status, error) {
 	return status, errors.Join(errs...)
 }
 
+// Summary is the part of Status that is cheap enough for every page.
+type Summary struct {
+	PausedAt     schema.Time
+	OpenProblems int
+}
+
+// Summary says whether the service is paused, and how many problems are open.
+func (a *Admin) Summary(ctx context.Context) (summary Summary, err error) {
+	kinds, errCount := journal.CountProblems(a.DB.Read(ctx))
+	for _, kind := range kinds {
+		summary.OpenProblems += kind.Open
+	}
+	summary.PausedAt, err = schema.Paused.At(a.DB.Read(ctx))
+	return summary, errors.Join(errCount, err)
+}
+
 // TrendDays is how far Trends looks, back and ahead.
 const TrendDays = 30
 

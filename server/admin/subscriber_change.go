@@ -27,47 +27,49 @@ const (
 
 // SubscriberChange holds the fields to set. One that is nil keeps its value.
 type SubscriberChange struct {
-	Email         *string  `json:"email"`
-	FirstName     *string  `json:"first_name"`
-	LastName      *string  `json:"last_name"`
-	Phone         *string  `json:"phone"`
-	DateOfBirth   *string  `json:"date_of_birth"`
-	Sex           *string  `json:"sex"`
-	RotationOrder []string `json:"rotation_order"`
+	Email         *string  `json:"email" help:"Email address."`
+	FirstName     *string  `json:"first_name" help:"First name."`
+	LastName      *string  `json:"last_name" help:"Last name."`
+	Phone         *string  `json:"phone" help:"Phone number."`
+	DateOfBirth   *string  `json:"date_of_birth" placeholder:"YYYY-MM-DD" help:"Date of birth."`
+	Sex           *string  `json:"sex" help:"male or female."`
+	RotationOrder []string `json:"rotation_order" kong:"-"`
 	// Position, NextPanel and Cycle count only when the rotation is created, so that repeating a change never rewinds one.
-	Position  *int    `json:"position"`
-	NextPanel *string `json:"next_panel,omitempty"` // another way to give Position
-	Cycle     *int    `json:"cycle"`
+	Position  *int    `json:"position" help:"Which panel is next, from 0. Counts only for a new rotation."`
+	NextPanel *string `json:"next_panel,omitempty" kong:"-"` // another way to give Position
+	Cycle     *int    `json:"cycle" help:"Which time round it is, from 1. Counts only for a new rotation."`
 	// An empty id keeps its value too: onekit learns these by itself, after a caller may have read them.
-	SubscriptionID *string `json:"recharge_subscription_id"`
-	PatientID      *string `json:"tasso_patient_id"`
+	SubscriptionID *string `json:"recharge_subscription_id" name:"subscription" aliases:"recharge-subscription-id" placeholder:"ID" help:"The Recharge subscription to swap."`
+	PatientID      *string `json:"tasso_patient_id" name:"patient" aliases:"tasso-patient-id" placeholder:"ID" help:"Their Tasso patient, if they have one."`
 	// ByHand says that a person has just chosen the values, so they are not a stale copy that a program repeats.
-	ByHand bool `json:"-"`
+	ByHand bool `json:"-" kong:"-"`
 }
 
 // SetSubscriber adds a subscriber or changes one, and lets their held kits try again.
 func (a *Admin) SetSubscriber(ctx context.Context, by Operator, id int64, change SubscriberChange) (Result, error) {
-	return a.act(ctx, func(tx *schema.Tx) (string, error) {
+	var next string
+	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) {
 		effect, err := a.setSubscriber(tx, by, id, change)
 		if err == nil && effect == unchanged {
 			err = errAlreadyDone
 		}
-		message := fmt.Sprintf("Subscriber %d is saved.", id)
-		if next := change.placedElsewhere(tx, id); next != "" {
-			message += fmt.Sprintf(" Their next panel is %s; `onekit subscribers set-next %d PANEL` moves a rotation.", next, id)
-		}
-		return message, err
+		next = change.ignoredPosition(tx, id)
+		return fmt.Sprintf("Subscriber %d is saved.", id), err
 	})
+	if next != "" {
+		result = result.with(" Their next panel is %[1]s<; `onekit subscribers set-next %[2]d PANEL` moves a rotation|>.", next, id)
+	}
+	return result, err
 }
 
-// placedElsewhere returns the subscriber's next panel if the change asked for another.
-func (c SubscriberChange) placedElsewhere(tx *schema.Tx, id int64) string {
-	turn, _ := rotation.Get(tx.Reader, id)
-	if turn == nil {
+// ignoredPosition returns the subscriber's next panel if the change asked for another, and so was ignored.
+func (c SubscriberChange) ignoredPosition(tx *schema.Tx, id int64) string {
+	current, _ := rotation.Get(tx.Reader, id)
+	if current == nil {
 		return ""
 	}
-	if c.Position != nil && *c.Position != turn.Position || c.nextPanel() != "" && panelIndex(turn.Panels, c.nextPanel()) != turn.Position {
-		return turn.NextPanel()
+	if c.Position != nil && *c.Position != current.Position || c.nextPanel() != "" && panelIndex(current.Panels, c.nextPanel()) != current.Position {
+		return current.NextPanel()
 	}
 	return ""
 }
@@ -128,8 +130,8 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 	if result != unchanged {
 		fulfillment.Release(tx, id)
 	}
-	turned, err := a.setRotation(tx, by, person, change, stored != nil && person.Sex != before.Sex)
-	if turned && result == unchanged {
+	rotationChanged, err := a.setRotation(tx, by, person, change, stored != nil && person.Sex != before.Sex)
+	if rotationChanged && result == unchanged {
 		result = updated
 	}
 	return result, err
@@ -228,17 +230,17 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 			return false, errorf(Invalid, "recharge_subscription_id: %v", err)
 		}
 	}
-	turn, err := rotation.Get(tx.Reader, person.ID)
+	current, err := rotation.Get(tx.Reader, person.ID)
 	switch {
 	case err != nil:
 		return false, err
-	case turn == nil && len(panels) == 0 && subscriptionID != 0:
+	case current == nil && len(panels) == 0 && subscriptionID != 0:
 		return false, errorf(Invalid, "recharge_subscription_id needs a rotation_order")
-	case turn == nil && len(panels) == 0 && (change.nextPanel() != "" || change.Position != nil && *change.Position != 0):
+	case current == nil && len(panels) == 0 && (change.nextPanel() != "" || change.Position != nil && *change.Position != 0):
 		return false, errorf(Invalid, "position and next_panel need a rotation_order")
-	case turn == nil && len(panels) == 0:
+	case current == nil && len(panels) == 0:
 		return false, nil
-	case turn == nil:
+	case current == nil:
 		place, err := change.firstPlace(panels)
 		if err != nil {
 			return false, err
@@ -247,15 +249,15 @@ func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscr
 	case change.RotationOrder != nil && len(panels) == 0:
 		return false, errorf(Invalid, "rotation_order can't be emptied; cancel the subscription in Recharge to end a rotation")
 	}
-	if len(panels) > 0 && !slices.Equal(panels, turn.Panels) {
+	if len(panels) > 0 && !slices.Equal(panels, current.Panels) {
 		changed = true
-		turn.Reorder(tx, by, panels)
+		current.Reorder(tx, by, panels)
 	}
 	if sexChanged {
-		turn.SexChanged(tx)
+		current.SexChanged(tx)
 	}
-	if subscriptionID != 0 && subscriptionID != turn.SubscriptionID && (change.ByHand || !slices.Contains(turn.Succeeded, subscriptionID)) {
-		return true, turn.SetSubscription(tx, by, subscriptionID)
+	if subscriptionID != 0 && subscriptionID != current.SubscriptionID && (change.ByHand || !slices.Contains(current.Succeeded, subscriptionID)) {
+		return true, current.SetSubscription(tx, by, subscriptionID)
 	}
 	return changed, nil
 }
@@ -307,19 +309,19 @@ func (a *Admin) SetNextPanel(ctx context.Context, by Operator, id int64, panel s
 		if _, err := findSubscriber(tx.Reader, id); err != nil {
 			return "", err
 		}
-		turn, _ := rotation.Get(tx.Reader, id)
-		if turn == nil {
-			return "", errorf(Conflict, "subscriber %[1]d has no rotation; give them one with `onekit subscribers set %[1]d --rotation A,B,C`", id)
+		current, _ := rotation.Get(tx.Reader, id)
+		if current == nil {
+			return "", errorf(Conflict, "subscriber %[1]d has no rotation; give them one <with `onekit subscribers set %[1]d --rotation A,B,C`|by editing the subscriber>", id)
 		}
-		position := panelIndex(turn.Panels, panel)
+		position := panelIndex(current.Panels, panel)
 		if position < 0 {
-			return "", errorf(Invalid, "%q is not in the subscriber's rotation, which is [%s]", panel, strings.Join(turn.Panels, ", "))
+			return "", errorf(Invalid, "%q is not in the subscriber's rotation, which is [%s]", panel, strings.Join(current.Panels, ", "))
 		}
-		message := fmt.Sprintf("The next panel of subscriber %d is %s.", id, turn.Panels[position])
-		if state, _ := agreement(tx.Reader, turn); position == turn.Position && (state == Agrees || state == SwapDue || state == Ended) {
+		message := fmt.Sprintf("The next panel of subscriber %d is %s.", id, current.Panels[position])
+		if state, _ := agreement(tx.Reader, current); position == current.Position && (state == Agrees || state == SwapDue || state == Ended) {
 			return message, errAlreadyDone
 		}
-		turn.SetNext(tx, by, position)
+		current.SetNext(tx, by, position)
 		kits, err := fulfillment.KitsOfSubscriber(tx.Reader, id)
 		for _, k := range kits {
 			journal.Close(tx, k.Subject(), journal.PanelOwed)

@@ -1,9 +1,10 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"iter"
-	"strconv"
+	"strings"
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
@@ -33,6 +34,13 @@ type Subscriber struct {
 	RenewsOn string    `json:"renews_on"`
 }
 
+// Name is what to call the subscriber: their name, else their email, else their id.
+func (s Subscriber) Name() string {
+	return cmp.Or(fullName(s.FirstName, s.LastName), s.Email, "Customer "+ID(s.ID).Text())
+}
+
+func fullName(first, last string) string { return strings.TrimSpace(first + " " + last) }
+
 // Agreement is how a subscription compares with its rotation.
 type Agreement string
 
@@ -54,48 +62,54 @@ func viewSubscriber(r schema.Reader, person subscriber.Subscriber) (view Subscri
 	if view.PatientID, err = fulfillment.PatientID(r, person.ID); err != nil {
 		return view, err
 	}
-	turn, err := rotation.Get(r, person.ID)
-	if turn == nil {
+	current, err := rotation.Get(r, person.ID)
+	if current == nil {
 		return view, err
 	}
-	view.RotationOrder, view.Position, view.Cycle, view.NextPanel = turn.Panels, turn.Position, turn.Cycle, turn.NextPanel()
-	view.SubscriptionID, view.RenewsOn = idText(turn.SubscriptionID), turn.RenewsOn
-	view.Recharge, err = agreement(r, turn)
+	view.RotationOrder, view.Position, view.Cycle, view.NextPanel = current.Panels, current.Position, current.Cycle, current.NextPanel()
+	view.SubscriptionID, view.RenewsOn = ID(current.SubscriptionID).Text(), current.RenewsOn
+	view.Recharge, err = agreement(r, current)
 	return view, err
 }
 
 // agreement needs no catalog, so that it can be read from a copy: the sweep
 // marks a swap as due, or opens a problem, for whatever differs.
-func agreement(r schema.Reader, turn *rotation.Rotation) (Agreement, error) {
+func agreement(r schema.Reader, current *rotation.Rotation) (Agreement, error) {
 	switch {
-	case turn.Cancelled:
+	case current.Cancelled:
 		return Ended, nil
-	case turn.SwapAt != 0 && turn.SwapAttempts > 0:
+	case current.SwapAt != 0 && current.SwapAttempts > 0:
 		return SwapFailing, nil
-	case turn.SwapAt != 0:
+	case current.SwapAt != 0:
 		return SwapDue, nil
-	case turn.SeenAt == 0:
+	case current.SeenAt == 0:
 		return NotCompared, nil
 	}
-	if unknown, err := journal.IsOpen(r, journal.UnknownVariant, journal.Subscriber(turn.SubscriberID)); unknown || err != nil {
+	if unknown, err := journal.IsOpen(r, journal.UnknownVariant, journal.Subscriber(current.SubscriberID)); unknown || err != nil {
 		return Disagrees, err
 	}
 	return Agrees, nil
 }
 
-func idText(id int64) string {
-	if id == 0 {
-		return ""
-	}
-	return strconv.FormatInt(id, 10)
-}
-
 func findSubscriber(r schema.Reader, id int64) (*subscriber.Subscriber, error) {
 	person, err := subscriber.Get(r, id)
 	if person == nil && err == nil {
-		err = errorf(NotFound, "there is no subscriber %[1]d; add them with `onekit subscribers set %[1]d`", id)
+		err = errorf(NotFound, "there is no subscriber %[1]d; add them <with `onekit subscribers set %[1]d`|first>", id)
 	}
 	return person, err
+}
+
+func subscriberWithEmail(r schema.Reader, email string) (int64, error) {
+	people, err := subscriber.WithEmail(r, email)
+	switch {
+	case err != nil:
+		return 0, err
+	case len(people) == 0:
+		return 0, errorf(NotFound, "no subscriber has the email %q", email)
+	case len(people) > 1:
+		return 0, errorf(Conflict, "%d subscribers have that email; give a customer id", len(people))
+	}
+	return people[0].ID, nil
 }
 
 // Subscriber returns one subscriber.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"onekit/internal/journal"
 	"onekit/internal/sim/rig"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
@@ -143,7 +144,7 @@ func TestAPIActionClickedManyTimesAtOnceHappensOnce(t *testing.T) {
 	}
 	r.Drain()
 	r.WantOrders(2)
-	if history := r.Kit(sale).History; !slices.ContainsFunc(history, func(m admin.Moment) bool { return m.Actor == "api pat" && m.Private == "lost" }) {
+	if history := r.Kit(sale).History; !slices.ContainsFunc(history, func(m journal.Entry) bool { return m.Actor == "api pat" && m.Private == "lost" }) {
 		t.Errorf("the history does not say who and why: %+v", history)
 	}
 }

@@ -12,17 +12,13 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/julienschmidt/httprouter"
 
 	"onekit/server/admin"
 )
 
-const (
-	maxAPIBody  = 64 << 10
-	longTimeout = 10 * time.Minute
-)
+const maxAPIBody = 64 << 10
 
 // call is one API request, with the parameters that routes share already read.
 type call struct {
@@ -57,10 +53,8 @@ func (c *call) readParameters() (err error) {
 
 func (c *call) query(name string) string { return c.request.URL.Query().Get(name) }
 
-// withLongDeadline lifts the time limits for work that grows with the file. The caller has shown the token.
 func (c *call) withLongDeadline() context.Context {
-	controller, deadline := http.NewResponseController(c.writer), time.Now().Add(longTimeout)
-	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)
+	admin.ExtendDeadlines(c.writer)
 	return c.ctx
 }
 
@@ -81,30 +75,38 @@ func query[Out any](run func(*call) (Out, error)) endpoint {
 	}}
 }
 
-// action makes the endpoint of a route that takes JSON. A misspelt field is refused, not dropped.
+// action makes the endpoint of a route that takes JSON.
 func action[In, Out any](run func(*call, In) (Out, error)) endpoint {
 	made := query(func(c *call) (out Out, err error) {
 		var in In
-		decoder := json.NewDecoder(http.MaxBytesReader(c.writer, c.request.Body, maxAPIBody))
-		decoder.DisallowUnknownFields()
-		err = decoder.Decode(&in)
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		if err := readJSON(c, &in); err != nil {
 			return out, err
-		}
-		if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest may name a Go type
-			return out, admin.Invalidf("%s can't be a JSON %s", cmp.Or(field, "the body"), mistyped.Value)
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return out, admin.Invalidf("the body can't be read: %s", strings.TrimPrefix(err.Error(), "json: "))
-		}
-		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-			return out, admin.Invalidf("the body holds more than one JSON value")
 		}
 		return run(c, in)
 	})
 	made.in = reflect.TypeFor[In]()
 	return made
+}
+
+// readJSON reads the body, which may be empty. A misspelt field is refused, not dropped.
+func readJSON[Pointer any](c *call, into Pointer) error {
+	decoder := json.NewDecoder(http.MaxBytesReader(c.writer, c.request.Body, maxAPIBody))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return err
+	}
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest may name a Go type
+		return admin.Invalidf("%s can't be a JSON %s", cmp.Or(field, "the body"), mistyped.Value)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return admin.Invalidf("the body can't be read: %s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return admin.Invalidf("the body holds more than one JSON value")
+	}
+	return nil
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {

@@ -5,14 +5,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"flag"
+	"maps"
 	"net/http"
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"onekit/internal/journal"
 	"onekit/schema"
+	"onekit/server/admin"
 )
 
 var updateOpenAPI = flag.Bool("update", false, "rewrite docs/openapi.json from the routes")
@@ -22,7 +26,7 @@ var summaries = map[string]string{
 	"GET /api/status":        "The service on one screen",
 	"GET /api/trends":        "Kits ordered each day, and renewals due by panel",
 	"GET /api/search":        "Find subscribers and kits|q",
-	"GET /api/explain":       "The story of an order, a charge or a person|q",
+	"GET /api/explain":       "All that is known of an order, a charge or a person|q",
 	"GET /api/audit":         "Check the file's integrity and the promises",
 	"POST /api/audit/repair": "Queue the notifications that are owed and missing",
 	"POST /api/pause":        "Stop all changes to the outside",
@@ -38,17 +42,9 @@ var summaries = map[string]string{
 	"POST /api/imports/kits":                               "Import the previous system's kits from CSV: all rows or none|dry_run",
 	"GET /api/exports/subscribers":                         "All subscribers as CSV",
 
-	"GET /api/orders":               "List kits, the newest first|stage cursor",
-	"GET /api/orders/:kit":          "An order's kit, and its history",
-	"POST /api/orders/:kit/retry":   "Try a kit again. For one that was cancelled or refunded, despite must be its reason",
-	"POST /api/orders/:kit/cancel":  "Stop a kit that has not been sent",
-	"POST /api/orders/:kit/link":    "Say that a Tasso order is this kit",
-	"POST /api/orders/:kit/resend":  "Send a kit that may be at Tasso already, with the resend_token of its GET",
-	"POST /api/orders/:kit/address": "Correct where a kit goes",
-	"POST /api/orders/:kit/assign":  "Say which subscriber will give the sample",
-	"POST /api/orders/:kit/replace": "Order a new kit for one that failed or was lost",
-	"POST /api/orders/:kit/extra":   "Order a further kit that was paid for; unit is 2 by default",
-	"POST /api/retries":             "Retry all kits that match a reason or a SKU",
+	"GET /api/orders":      "List kits, the newest first|stage cursor",
+	"GET /api/orders/:kit": "An order's kit, and its history",
+	"POST /api/retries":    "Retry all kits that match a reason or a SKU",
 
 	"GET /api/problems":          "List the open problems, oldest first|kind cursor",
 	"POST /api/problems/resolve": "Close problems by id or by kind; needs Onekit-Note",
@@ -76,12 +72,14 @@ var parameterTexts = map[string]string{
 
 type (
 	jsonSchema struct {
-		Ref        string                 `json:"$ref,omitempty"`
-		Type       any                    `json:"type,omitempty"` // a name, or several
-		Format     string                 `json:"format,omitempty"`
-		OneOf      []*jsonSchema          `json:"oneOf,omitempty"`
-		Items      *jsonSchema            `json:"items,omitempty"`
-		Properties map[string]*jsonSchema `json:"properties,omitempty"`
+		Ref         string                 `json:"$ref,omitempty"`
+		Type        any                    `json:"type,omitempty"` // a name, or several
+		Format      string                 `json:"format,omitempty"`
+		Description string                 `json:"description,omitempty"`
+		Enum        []journal.Kind         `json:"enum,omitempty"`
+		OneOf       []*jsonSchema          `json:"oneOf,omitempty"`
+		Items       *jsonSchema            `json:"items,omitempty"`
+		Properties  map[string]*jsonSchema `json:"properties,omitempty"`
 	}
 	openAPIParameter struct {
 		Name        string     `json:"name"`
@@ -108,7 +106,10 @@ func (all schemas) of(t reflect.Type) *jsonSchema {
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[schema.Time]():
 		return &jsonSchema{Type: []string{"string", "null"}, Format: "date-time"}
-	case kind == reflect.String || t == reflect.TypeFor[jsonID]():
+	case t == reflect.TypeFor[journal.Kind]():
+		all["ProblemKind"] = &jsonSchema{Type: "string", Enum: journal.Kinds()}
+		return &jsonSchema{Ref: "#/components/schemas/ProblemKind"}
+	case kind == reflect.String || t == reflect.TypeFor[admin.ID]() || t == reflect.TypeFor[journal.Message]():
 		return &jsonSchema{Type: "string"}
 	case kind == reflect.Bool:
 		return &jsonSchema{Type: "boolean"}
@@ -132,6 +133,9 @@ func (all schemas) of(t reflect.Type) *jsonSchema {
 			object.Properties[key] = &jsonSchema{Type: "string"}
 		default:
 			object.Properties[key] = all.of(field.Type)
+			if strings.HasSuffix(name, "Request") && name != "SubscriberRequest" { // whose help is about flags
+				object.Properties[key].Description = field.Tag.Get("help")
+			}
 		}
 	}
 	all[name] = object
@@ -143,6 +147,10 @@ func (all schemas) body(description string, t reflect.Type) *openAPIBody {
 		return &openAPIBody{description, map[string]map[string]*jsonSchema{"text/csv": {"schema": {Type: "string"}}}}
 	}
 	return &openAPIBody{description, map[string]map[string]*jsonSchema{"application/json": {"schema": all.of(t)}}}
+}
+
+func inJSON(field reflect.StructField) bool {
+	return field.Tag.Get("json") != "" && field.Tag.Get("json") != "-"
 }
 
 var pathParameter = regexp.MustCompile(`:(\w+)`)
@@ -163,7 +171,7 @@ func (all schemas) operation(r route, described string) openAPIOperation {
 	add("query", strings.Fields(queried)...)
 	if r.Method != http.MethodGet {
 		add("header", "Onekit-Operator", "Onekit-Note")
-		if r.in != reflect.TypeFor[struct{}]() {
+		if r.in == nil || slices.ContainsFunc(reflect.VisibleFields(r.in), inJSON) {
 			operation.RequestBody = all.body("", r.in)
 		}
 	}
@@ -173,6 +181,10 @@ func (all schemas) operation(r route, described string) openAPIOperation {
 func TestOpenAPIMatchesTheRoutes(t *testing.T) {
 	t.Parallel()
 	routes, types := routes(nil), schemas{}
+	summaries := maps.Clone(summaries)
+	for _, action := range admin.KitActions {
+		summaries["POST /api/orders/:kit/"+action.Name] = action.Summary
+	}
 	if len(routes) != len(summaries) {
 		t.Errorf("there are %d routes and %d summaries", len(routes), len(summaries))
 	}

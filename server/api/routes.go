@@ -1,18 +1,13 @@
 package api
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
-	"strconv"
+	"reflect"
 
-	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
-	"onekit/internal/sheet"
 	"onekit/server/admin"
 )
 
@@ -24,7 +19,7 @@ type route struct {
 // routes lists the operations. A test writes docs/openapi.json from it.
 func routes(a *admin.Admin) []route {
 	const get, put, post = http.MethodGet, http.MethodPut, http.MethodPost
-	return []route{
+	all := []route{
 		{get, "/api/status", query(func(c *call) (admin.Status, error) { return a.Status(c.ctx) })},
 		{get, "/api/trends", query(func(c *call) (admin.Trends, error) { return a.Trends(c.ctx) })},
 		{get, "/api/search", query(func(c *call) (admin.Matches, error) { return a.Search(c.ctx, c.query("q")) })},
@@ -48,22 +43,6 @@ func routes(a *admin.Admin) []route {
 
 		{get, "/api/orders", query(func(c *call) (admin.KitPage, error) { return a.Kits(c.ctx, c.query("stage"), c.cursor) })},
 		{get, "/api/orders/:kit", query(func(c *call) (admin.KitDetail, error) { return a.Kit(c.ctx, c.kit) })},
-		{post, "/api/orders/:kit/retry", action(func(c *call, in retryRequest) (admin.Result, error) { return a.Retry(c.ctx, c.by, c.kit, in.Despite) })},
-		{post, "/api/orders/:kit/cancel", action(func(c *call, _ struct{}) (admin.Result, error) { return a.Cancel(c.ctx, c.by, c.kit) })},
-		{post, "/api/orders/:kit/link", action(func(c *call, in linkRequest) (admin.Result, error) {
-			return a.Link(c.ctx, c.by, c.kit, in.TassoOrderID)
-		})},
-		{post, "/api/orders/:kit/resend", action(func(c *call, in resendRequest) (admin.Result, error) { return a.Resend(c.ctx, c.by, c.kit, in.Token) })},
-		{post, "/api/orders/:kit/address", action(func(c *call, in admin.Address) (admin.Result, error) { return a.SetAddress(c.ctx, c.by, c.kit, in) })},
-		{post, "/api/orders/:kit/assign", action(func(c *call, in assignRequest) (admin.Result, error) {
-			return a.Assign(c.ctx, c.by, c.kit, int64(in.CustomerID))
-		})},
-		{post, "/api/orders/:kit/replace", action(func(c *call, in replaceRequest) (admin.Result, error) {
-			return a.Replace(c.ctx, c.by, c.kit, in.Address)
-		})},
-		{post, "/api/orders/:kit/extra", action(func(c *call, in extraRequest) (admin.Result, error) {
-			return a.OrderExtra(c.ctx, c.by, c.kit, cmp.Or(in.Unit, 2))
-		})},
 		{post, "/api/retries", action(func(c *call, in admin.RetryFilter) (admin.Result, error) { return a.RetryAll(c.ctx, c.by, in) })},
 
 		{get, "/api/problems", query(func(c *call) (admin.ProblemPage, error) {
@@ -81,79 +60,51 @@ func routes(a *admin.Admin) []route {
 		{post, "/api/notifications/:id/resend", action(func(c *call, _ struct{}) (admin.Result, error) { return a.ResendNotification(c.ctx, c.by, c.id) })},
 		{post, "/api/notifications/:id/drop", action(func(c *call, _ struct{}) (admin.Result, error) { return a.DropNotification(c.ctx, c.by, c.id) })},
 	}
+	for _, action := range admin.KitActions {
+		all = append(all, route{post, "/api/orders/:kit/" + action.Name, kitAction(action)})
+	}
+	return all
+}
+
+func kitAction(action admin.KitAction) endpoint {
+	made := query(func(c *call) (admin.Result, error) {
+		request := action.NewRequest()
+		if err := readJSON(c, request); err != nil {
+			return admin.Result{}, err
+		}
+		return c.admin.ActOnKit(c.ctx, c.by, c.kit, request)
+	})
+	made.in = reflect.TypeOf(action.NewRequest()).Elem()
+	return made
 }
 
 type (
-	retryRequest struct {
-		Despite fulfillment.Reason `json:"despite"`
-	}
-	linkRequest struct {
-		TassoOrderID string `json:"tasso_order_id"`
-	}
-	resendRequest struct {
-		Token string `json:"resend_token"`
-	}
-	assignRequest struct {
-		CustomerID jsonID `json:"shopify_customer_id"`
-	}
-	replaceRequest struct {
-		Address *admin.Address `json:"address"`
-	}
-	extraRequest struct {
-		Unit int `json:"unit"`
-	}
 	nextPanelRequest struct {
 		Panel string `json:"panel"`
 	}
 	resolveRequest struct {
-		IDs  []jsonID     `json:"ids"`
+		IDs  []admin.ID   `json:"ids"`
 		Kind journal.Kind `json:"kind"`
 	}
 	// subscriberRequest also takes, and ignores, what only GET returns, so that a reply can be sent back.
 	subscriberRequest struct {
 		admin.SubscriberChange
-		SubscriptionID *jsonID `json:"recharge_subscription_id"`
-		ID             jsonID  `json:"id"`
-		GID            jsonID  `json:"shopify_customer_id"`
-		Recharge       string  `json:"recharge"`
-		RenewsOn       string  `json:"renews_on"`
+		SubscriptionID *admin.ID `json:"recharge_subscription_id"`
+		ID             admin.ID  `json:"id"`
+		GID            admin.ID  `json:"shopify_customer_id"`
+		Recharge       string    `json:"recharge"`
+		RenewsOn       string    `json:"renews_on"`
 	}
 )
 
-// jsonID is an id given as a string, a gid or a number. It is 0 if that is empty.
-type jsonID int64
-
-func (id *jsonID) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
-		text = string(data)
-	}
-	if text == "" {
-		return nil
-	}
-	number, err := sheet.ParseTypedID(text)
-	if err != nil {
-		return fmt.Errorf("%.60s is not an id", data)
-	}
-	*id = jsonID(number)
-	return nil
-}
-
-func (id jsonID) text() string {
-	if id == 0 {
-		return ""
-	}
-	return strconv.FormatInt(int64(id), 10)
-}
-
 func putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
-	for _, id := range []jsonID{in.ID, in.GID} {
+	for _, id := range []admin.ID{in.ID, in.GID} {
 		if id != 0 && int64(id) != c.id {
 			return admin.Subscriber{}, admin.Invalidf("the body is of customer %d, and the path names %d", id, c.id)
 		}
 	}
 	if in.SubscriptionID != nil {
-		in.SubscriberChange.SubscriptionID = new(in.SubscriptionID.text())
+		in.SubscriberChange.SubscriptionID = new(in.SubscriptionID.Text())
 	}
 	if _, err := c.admin.SetSubscriber(c.ctx, c.by, c.id, in.SubscriberChange); err != nil {
 		return admin.Subscriber{}, err

@@ -133,7 +133,7 @@ func TestAStalePageCannotOverruleAColleague(t *testing.T) {
 	r.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusBadRequest})
 	sale := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance))
 	form := signedIn(t, r).get("/").click("Retry")
-	r.Did(r.Admin.Cancel(t.Context(), rigtest.Tester, rigtest.Ref(sale)))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.CancelRequest{}))
 	form.submit().want(http.StatusConflict, "since you looked")
 	r.Drain()
 	r.WantOrders(0)

@@ -29,17 +29,17 @@ type Config struct {
 type console struct {
 	admin     *admin.Admin
 	log       *slog.Logger
-	gate      *gate
+	sessions  *sessionStore
 	templates map[string]*template.Template
 }
 
 // New returns the console's pages.
 func New(config Config) http.Handler {
-	c := &console{admin: config.Admin, log: config.Log, gate: newGate(config.Token)}
+	c := &console{admin: config.Admin, log: config.Log, sessions: newSessionStore(config.Token)}
 	c.templates = c.parseTemplates()
 
 	origins := http.NewCrossOriginProtection()
-	origins.SetDenyHandler(c.public(func(*visit) error { return errCrossOrigin }))
+	origins.SetDenyHandler(c.public(func(*request) error { return errCrossOrigin }))
 	return withHeaders(origins.Handler(c.routes()))
 }
 
@@ -49,9 +49,9 @@ func (c *console) routes() *http.ServeMux {
 	mux.Handle("GET /sign-in", c.public(c.showSignIn))
 	mux.Handle("POST /sign-in", c.public(c.signIn))
 	mux.Handle("POST /sign-out", c.private(c.signOut))
-	mux.Handle("/", c.private(func(*visit) error { return errNoPage }))
+	mux.Handle("/", c.private(func(*request) error { return errNoPage }))
 
-	for path, show := range map[string]func(*visit) error{
+	for path, show := range map[string]func(*request) error{
 		"/{$}":                   c.overview,
 		"/search":                c.search,
 		"/explain":               c.explain,
@@ -73,18 +73,10 @@ func (c *console) routes() *http.ServeMux {
 		mux.Handle("GET "+path, c.private(show))
 	}
 
-	for path, describe := range map[string]func(*visit) (form, error){
+	forms := map[string]func(*request) (form, error){
 		"/problems/resolve":            c.resolveForm,
 		"/kits/retry":                  c.retryAllForm,
 		"/kits/import":                 c.importKitsForm,
-		"/kits/{ref}/retry":            c.onKit(c.retryForm),
-		"/kits/{ref}/link":             c.onKit(c.linkForm),
-		"/kits/{ref}/resend":           c.onKit(c.resendForm),
-		"/kits/{ref}/cancel":           c.onKit(c.cancelForm),
-		"/kits/{ref}/address":          c.onKit(c.addressForm),
-		"/kits/{ref}/assign":           c.onKit(c.assignForm),
-		"/kits/{ref}/replace":          c.onKit(c.replaceForm),
-		"/kits/{ref}/extra":            c.onKit(c.extraForm),
 		"/subscribers/new":             c.addSubscriberForm,
 		"/subscribers/import":          c.importSubscribersForm,
 		"/subscribers/{id}/edit":       c.editSubscriberForm,
@@ -96,7 +88,11 @@ func (c *console) routes() *http.ServeMux {
 		"/service/repair":              c.repairForm,
 		"/service/pause":               c.pauseForm,
 		"/service/resume":              c.resumeForm,
-	} {
+	}
+	for _, action := range admin.KitActions {
+		forms["/kits/{ref}/"+action.Name] = c.kitForm(action)
+	}
+	for path, describe := range forms {
 		handler := c.private(c.action(describe))
 		mux.Handle("GET "+path, handler)
 		mux.Handle("POST "+path, handler)
@@ -116,82 +112,78 @@ func withHeaders(next http.Handler) http.Handler {
 	})
 }
 
-// visit is one request.
-type visit struct {
+// request is one request to the console, and who made it.
+type request struct {
 	ctx     context.Context
 	writer  http.ResponseWriter
-	request *http.Request
+	http    *http.Request
 	session *session // nil before signing in
 }
 
-func (c *console) public(handle func(*visit) error) http.Handler {
+func (c *console) public(handle func(*request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{ctx: r.Context(), writer: w, request: r}
+		req := &request{ctx: r.Context(), writer: w, http: r}
 		if cookie, err := r.Cookie(cookieName(r)); err == nil {
-			v.session = c.gate.find(cookie.Value, time.Now())
+			req.session = c.sessions.find(cookie.Value, time.Now())
 		}
-		if err := handle(v); err != nil {
-			c.renderError(v, err)
+		if err := handle(req); err != nil {
+			c.renderError(req, err)
 		}
 	})
 }
 
-func (c *console) private(handle func(*visit) error) http.Handler {
-	return c.public(func(v *visit) error {
-		if v.session != nil {
-			return handle(v)
+func (c *console) private(handle func(*request) error) http.Handler {
+	return c.public(func(req *request) error {
+		if req.session != nil {
+			return handle(req)
 		}
-		if next := v.request.URL.RequestURI(); next != "/" && next != "/sign-out" {
-			return v.redirect(withQuery("/sign-in", "next", next))
+		if next := req.http.URL.RequestURI(); next != "/" && next != "/sign-out" {
+			return req.redirect(withQuery("/sign-in", "next", next))
 		}
-		return v.redirect("/sign-in")
+		return req.redirect("/sign-in")
 	})
 }
 
-func (v *visit) query(name string) string { return strings.TrimSpace(v.request.URL.Query().Get(name)) }
+func (req *request) query(name string) string {
+	return strings.TrimSpace(req.http.URL.Query().Get(name))
+}
 
-// typed returns a field of the form that was posted.
-func (v *visit) typed(name string) string { return strings.TrimSpace(v.request.PostForm.Get(name)) }
+// posted returns a field of the form that was posted.
+func (req *request) posted(name string) string { return strings.TrimSpace(req.http.PostForm.Get(name)) }
 
 // id returns the number in the path. Anything else is 0, which names nothing.
-func (v *visit) id() int64 {
-	id, _ := strconv.ParseInt(v.request.PathValue("id"), 10, 64)
+func (req *request) id() int64 {
+	id, _ := strconv.ParseInt(req.http.PathValue("id"), 10, 64)
 	return id
 }
 
 // cursor is 0, the first page, unless the address names another.
-func (v *visit) cursor() int64 {
-	cursor, _ := strconv.ParseInt(v.query("cursor"), 10, 64)
+func (req *request) cursor() int64 {
+	cursor, _ := strconv.ParseInt(req.query("cursor"), 10, 64)
 	return cursor
 }
 
-func (v *visit) redirect(path string) error {
-	http.Redirect(v.writer, v.request, path, http.StatusSeeOther)
+func (req *request) redirect(path string) error {
+	http.Redirect(req.writer, req.http, path, http.StatusSeeOther)
 	return nil
 }
 
-// bePatient lifts the time limits, for work that grows with the file.
-func (v *visit) bePatient() {
-	controller, deadline := http.NewResponseController(v.writer), time.Now().Add(10*time.Minute)
-	_, _ = controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)
-}
-
 // download makes the reply a file to save.
-func (v *visit) download(contentType, name string) {
-	v.writer.Header().Set("Content-Type", contentType)
-	v.writer.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
+func (req *request) download(contentType, name string) {
+	req.writer.Header().Set("Content-Type", contentType)
+	req.writer.Header().Set("Content-Disposition", fmt.Sprintf("attachment; filename=%q", name))
 }
 
 // pager holds the links under a list. Each is empty if there is no such page.
 type pager struct{ First, Next string }
 
-func (v *visit) pager(next int64) (links pager) {
-	query := v.request.URL.Query()
-	if query.Del("cursor"); v.cursor() != 0 {
-		links.First = v.request.URL.Path + "?" + query.Encode()
+func (req *request) pager(next int64) (links pager) {
+	query := req.http.URL.Query()
+	if query.Del("cursor"); req.cursor() != 0 {
+		links.First = req.http.URL.Path + "?" + query.Encode()
 	}
 	if query.Set("cursor", strconv.FormatInt(next, 10)); next != 0 {
-		links.Next = v.request.URL.Path + "?" + query.Encode()
+		links.Next = req.http.URL.Path + "?" + query.Encode()
 	}
 	return links
 }

@@ -21,19 +21,19 @@ type deliveriesPage struct {
 	Pager      pager
 }
 
-func (c *console) deliveries(v *visit) error {
-	sender, state, topic := v.query("sender"), v.query("state"), v.query("topic")
-	listed, err := c.admin.Deliveries(v.ctx, admin.DeliveryFilter{Sender: inbox.Sender(sender), State: inbox.State(state), Topic: topic}, v.cursor())
+func (c *console) deliveries(req *request) error {
+	sender, state, topic := req.query("sender"), req.query("state"), req.query("topic")
+	listed, err := c.admin.Deliveries(req.ctx, admin.DeliveryFilter{Sender: inbox.Sender(sender), State: inbox.State(state), Topic: topic}, req.cursor())
 	if err != nil {
 		return err
 	}
-	return c.render(v, "deliveries", "Deliveries", deliveriesPage{
+	return c.render(req, "deliveries", "Deliveries", deliveriesPage{
 		Filters: []field{
 			{Kind: selectField, Name: "sender", Label: "Sender", Value: sender, Options: anyOf(inbox.Shopify, inbox.Recharge, inbox.Joy)},
 			{Kind: selectField, Name: "state", Label: "State", Value: state, Options: anyOf(inbox.Pending, inbox.Done, inbox.Ignored, inbox.Unreadable)},
 			{Kind: textField, Name: "topic", Label: "Topic", Value: topic},
 		},
-		Deliveries: listed.Deliveries, Pager: v.pager(listed.Next),
+		Deliveries: listed.Deliveries, Pager: req.pager(listed.Next),
 	})
 }
 
@@ -51,8 +51,8 @@ type deliveryPage struct {
 	Cut   bool
 }
 
-func (c *console) delivery(v *visit) error {
-	d, err := c.admin.Delivery(v.ctx, v.id())
+func (c *console) delivery(req *request) error {
+	d, err := c.admin.Delivery(req.ctx, req.id())
 	if err != nil {
 		return err
 	}
@@ -66,28 +66,28 @@ func (c *console) delivery(v *visit) error {
 		page.Cut = len(page.Shown) > maxShownBody
 		page.Shown = strings.ToValidUTF8(page.Shown[:min(len(page.Shown), maxShownBody)], "\uFFFD")
 	}
-	return c.render(v, "delivery", fmt.Sprintf("Delivery %d", d.ID), page)
+	return c.render(req, "delivery", fmt.Sprintf("Delivery %d", d.ID), page)
 }
 
-func (c *console) deliveryBody(v *visit) error {
-	d, err := c.admin.Delivery(v.ctx, v.id())
+func (c *console) deliveryBody(req *request) error {
+	d, err := c.admin.Delivery(req.ctx, req.id())
 	if err != nil {
 		return err
 	}
 	if d.Body == nil {
 		return &admin.Error{Code: admin.NotFound, Message: inbox.ErrNoBody.Error()}
 	}
-	v.download("application/octet-stream", fmt.Sprintf("delivery-%d.json", d.ID))
-	_, _ = io.WriteString(v.writer, *d.Body) // the client has gone
+	req.download("application/octet-stream", fmt.Sprintf("delivery-%d.json", d.ID))
+	_, _ = io.WriteString(req.writer, *d.Body) // the client has gone
 	return nil
 }
 
-func (c *console) replayForm(v *visit) (form, error) {
-	d, err := c.admin.Delivery(v.ctx, v.id())
+func (c *console) replayForm(req *request) (form, error) {
+	d, err := c.admin.Delivery(req.ctx, req.id())
 	subject := journal.Delivery(d.ID)
 	return form{
 		Title: "Replay the delivery", Submit: "Replay", Back: link{Text: subjectName(subject), Path: subjectPath(subject)},
 		Intro: "onekit acts on the stored body again. That is always safe: an order ships once and a charge counts once, however often they arrive.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Replay(v.ctx, by, d.ID) },
+		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Replay(req.ctx, by, d.ID) },
 	}, err
 }

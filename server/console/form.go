@@ -27,7 +27,7 @@ type form struct {
 	NeedsNote bool
 
 	// What the person should see before they decide.
-	Kit      *kitPage
+	Kit      *admin.KitDetail
 	Problems []problemRow
 
 	Note  string
@@ -52,7 +52,7 @@ const (
 	selectField fieldKind = "select"
 	radioField  fieldKind = "radio"
 	hiddenField fieldKind = "hidden"
-	// factField is hidden too, and stands for what the page shows. So a form that is shown again has the new value.
+	// factField is hidden, and holds what the page showed. A refused form comes back with the current value, not the posted one.
 	factField fieldKind = "fact"
 )
 
@@ -69,43 +69,43 @@ type field struct {
 
 type option struct{ Value, Text string }
 
-func (c *console) action(describe func(*visit) (form, error)) func(*visit) error {
-	return func(v *visit) error {
+func (c *console) action(describe func(*request) (form, error)) func(*request) error {
+	return func(req *request) error {
 		if c.admin.DB.ReadOnly() {
 			return errReadOnly
 		}
-		f, err := describe(v)
+		f, err := describe(req)
 		if err != nil {
 			return err
 		}
-		if v.request.Method != http.MethodPost {
-			return c.render(v, "form", f.Title, f)
+		if req.http.Method != http.MethodPost {
+			return c.render(req, "form", f.Title, f)
 		}
-		result, err := f.submit(v)
+		result, err := f.submit(req)
 		if err != nil {
-			f.keepTyped(v)
+			f.keepPosted(req)
 			var status int
-			status, f.Error = c.explainError(v, err)
-			return c.renderAs(v, status, "form", f.Title, f)
+			status, f.Error = c.explainError(req, err)
+			return c.renderAs(req, status, "form", f.Title, f)
 		}
-		v.session.flash.Store(&result.Message)
+		req.session.flash.Store(new(result.ForPage()))
 		if f.after != nil {
-			return v.redirect(f.after())
+			return req.redirect(f.after())
 		}
-		return v.redirect(f.Back.Path)
+		return req.redirect(f.Back.Path)
 	}
 }
 
-func (f *form) submit(v *visit) (admin.Result, error) {
+func (f *form) submit(req *request) (admin.Result, error) {
 	limit := int64(maxForm)
 	if f.Upload {
 		limit = maxUpload
-		v.bePatient()
+		admin.ExtendDeadlines(req.writer)
 	}
-	if err := v.readForm(limit); err != nil {
+	if err := req.readForm(limit); err != nil {
 		return admin.Result{}, err
 	}
-	by, err := admin.RemoteOperator("console", v.session.name, v.typed("note"))
+	by, err := admin.RemoteOperator("console", req.session.name, req.posted("note"))
 	if err != nil {
 		return admin.Result{}, err
 	}
@@ -113,11 +113,11 @@ func (f *form) submit(v *visit) (admin.Result, error) {
 }
 
 // readForm keeps an upload in memory, so that nobody's details are left in a temporary file.
-func (v *visit) readForm(limit int64) error {
-	v.request.Body = http.MaxBytesReader(v.writer, v.request.Body, limit)
-	err := v.request.ParseForm()
+func (req *request) readForm(limit int64) error {
+	req.http.Body = http.MaxBytesReader(req.writer, req.http.Body, limit)
+	err := req.http.ParseForm()
 	if err == nil {
-		err = v.request.ParseMultipartForm(limit)
+		err = req.http.ParseMultipartForm(limit)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return admin.Invalidf("the form is over %s KiB", number(int(limit>>10)))
@@ -128,11 +128,11 @@ func (v *visit) readForm(limit int64) error {
 	return nil
 }
 
-func (f *form) keepTyped(v *visit) {
-	f.Note = v.typed("note")
+func (f *form) keepPosted(req *request) {
+	f.Note = req.posted("note")
 	for i, field := range f.Fields {
-		if field.Kind != factField && v.request.PostForm.Has(field.Name) {
-			f.Fields[i].Value = v.typed(field.Name)
+		if field.Kind != factField && req.http.PostForm.Has(field.Name) {
+			f.Fields[i].Value = req.posted(field.Name)
 		}
 	}
 }

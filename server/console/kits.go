@@ -11,24 +11,6 @@ import (
 	"onekit/tasso"
 )
 
-type kitRow struct {
-	admin.Kit
-	Name   string
-	Person string
-}
-
-func (c *console) kitRows(v *visit, kits []admin.Kit) ([]kitRow, error) {
-	rows := make([]kitRow, len(kits))
-	for i, kit := range kits {
-		label, err := c.admin.Label(v.ctx, kitSubject(kit))
-		if err != nil {
-			return nil, err
-		}
-		rows[i] = kitRow{kit, kitName(kit.Ref, kit.OrderName), label.Person}
-	}
-	return rows, nil
-}
-
 func kitSubject(kit admin.Kit) journal.Subject { return journal.Named("order", kit.Ref) }
 
 // filter is one choice above a list.
@@ -60,100 +42,55 @@ func withAll(path string, current bool, filters []filter) []filter {
 
 type kitsPage struct {
 	Filters []filter
-	Kits    []kitRow
+	Kits    []admin.Kit
 	Pager   pager
 }
 
-func (c *console) kits(v *visit) error {
-	stage := v.query("stage")
-	listed, err := c.admin.Kits(v.ctx, stage, v.cursor())
+func (c *console) kits(req *request) error {
+	stage := req.query("stage")
+	listed, err := c.admin.Kits(req.ctx, stage, req.cursor())
 	if err != nil {
 		return err
 	}
-	status, err := c.admin.Status(v.ctx)
+	status, err := c.admin.Status(req.ctx)
 	if err != nil {
 		return err
 	}
-	page := kitsPage{Filters: withAll("/kits", stage == "", stageFilters(status.Stages, stage)), Pager: v.pager(listed.Next)}
-	if page.Kits, err = c.kitRows(v, listed.Kits); err != nil {
-		return err
-	}
-	return c.render(v, "kits", "Kits", page)
+	return c.render(req, "kits", "Kits", kitsPage{withAll("/kits", stage == "", stageFilters(status.Stages, stage)), listed.Kits, req.pager(listed.Next)})
 }
 
 type kitPage struct {
 	admin.KitDetail
-	Name    string
-	Person  string
-	Groups  []problemGroup
-	Related []kitRow
+	Groups []problemGroup
 }
 
-func (c *console) loadKit(v *visit) (*kitPage, error) {
-	detail, err := c.admin.Kit(v.ctx, v.request.PathValue("ref"))
-	if err != nil {
-		return nil, err
-	}
-	label, err := c.admin.Label(v.ctx, kitSubject(detail.Kit))
-	return &kitPage{KitDetail: detail, Name: kitName(detail.Ref, detail.OrderName), Person: label.Person}, err
-}
-
-func (c *console) kit(v *visit) error {
-	page, err := c.loadKit(v)
+func (c *console) kit(req *request) error {
+	kit, err := c.admin.Kit(req.ctx, req.http.PathValue("ref"))
 	if err != nil {
 		return err
 	}
-	if page.Groups, err = c.groupProblems(v, page.Problems); err != nil {
-		return err
-	}
-	if page.Related, err = c.kitRows(v, page.Siblings); err != nil {
-		return err
-	}
-	return c.render(v, "kit", page.Name, page)
+	return c.render(req, "kit", kit.Name(), &kitPage{kit, groupProblems(req, kit.Problems)})
 }
 
-// Outlook says what happens next, naming no command where the page has a button.
+// Outlook says what happens next, unless the track shows that nothing does.
 func (k *kitPage) Outlook() string {
-	switch {
-	case k.State == fulfillment.Held:
-		return advice(journal.Kind(k.Reason))
-	case k.State == fulfillment.Ordered && fulfillment.Troubled(k.Status):
-		return advice(journal.KitTrouble)
-	case k.State.Stopped() && k.Reason != fulfillment.Erased:
-		return "Nothing ships, unless someone retries it."
-	case k.Status == tasso.ResultsReady:
-		return "" // the track says it all
-	default:
-		return k.Next
+	if k.Status == tasso.ResultsReady {
+		return ""
 	}
+	return k.Next.Page
 }
 
-// Actions are those that fit the kit as it stands.
-func (k *kitPage) Actions() (links []link) {
-	var steps []step
-	switch {
-	case k.State == fulfillment.Sending || k.Reason == fulfillment.Erased:
-	case k.State == fulfillment.Unconfirmed:
-		steps = []step{linkKit, resendKit}
-	case k.Reason == fulfillment.PossibleDuplicate:
-		steps = []step{linkKit, resendKit, cancelKit}
-	case k.State == fulfillment.Ordered && k.RawStatus == "": // Tasso has not confirmed the id, so it may be mistyped
-		steps = []step{linkKit, replaceKit, extraKit}
-	case k.State == fulfillment.Ordered:
-		steps = []step{replaceKit, extraKit}
-	case k.State.Stopped():
-		steps = []step{retryKit, correctAddress, assignKit, linkKit}
-	default:
-		steps = []step{retryKit, correctAddress, assignKit, linkKit, cancelKit}
-	}
+// Buttons are the actions that the kit allows.
+func (k *kitPage) Buttons() []link {
+	steps := k.Actions
 	if k.Reason == fulfillment.NoSubscriber {
-		steps = slices.Insert(steps, 0, addSubscriber)
+		steps = append([]string{"add-subscriber"}, steps...)
 	}
 	return buttons(steps, kitSubject(k.Kit), k.CustomerID)
 }
 
-// stop is one stage on a kit's track.
-type stop struct {
+// progressStep is one stage of a kit, or one panel of a rotation.
+type progressStep struct {
 	Name    string
 	At      schema.Time
 	Reached bool
@@ -161,12 +98,12 @@ type stop struct {
 }
 
 // Track lists the stages of a kit's life, and when this one reached each.
-func (k *kitPage) Track() []stop {
-	track := []stop{{Name: "Paid", At: k.PaidAt, Reached: true, Current: k.Milestone == 0}}
+func (k *kitPage) Track() []progressStep {
+	track := []progressStep{{Name: "Paid", At: k.PaidAt, Reached: true, Current: k.Milestone == 0}}
 	for i, name := range []string{"Ordered", "Shipped", "Delivered", "At lab", "Results"} {
 		milestone := fulfillment.Placed + fulfillment.Milestone(i)
-		next := stop{Name: name, Reached: k.Milestone >= milestone, Current: k.Milestone == milestone}
-		if at := slices.IndexFunc(k.History, func(m admin.Moment) bool {
+		next := progressStep{Name: name, Reached: k.Milestone >= milestone, Current: k.Milestone == milestone}
+		if at := slices.IndexFunc(k.History, func(m journal.Entry) bool {
 			return m.Event == milestone.Event() && m.Subject == kitSubject(k.Kit)
 		}); at >= 0 && next.Reached {
 			next.At = k.History[at].At

@@ -13,18 +13,18 @@ type notificationsPage struct {
 	Pager         pager
 }
 
-func (c *console) notifications(v *visit) error {
-	channel, show := v.query("channel"), v.query("show")
-	listed, err := c.admin.Notifications(v.ctx, admin.NotificationFilter{Channel: journal.Channel(channel), Unsent: show == "unsent"}, v.cursor())
+func (c *console) notifications(req *request) error {
+	channel, show := req.query("channel"), req.query("show")
+	listed, err := c.admin.Notifications(req.ctx, admin.NotificationFilter{Channel: journal.Channel(channel), Unsent: show == "unsent"}, req.cursor())
 	if err != nil {
 		return err
 	}
-	return c.render(v, "notifications", "Notifications", notificationsPage{
+	return c.render(req, "notifications", "Notifications", notificationsPage{
 		Filters: []field{
 			{Kind: selectField, Name: "channel", Label: "Channel", Value: channel, Options: anyOf(journal.Channels()...)},
 			{Kind: selectField, Name: "show", Label: "State", Value: show, Options: anyOf("unsent")},
 		},
-		Notifications: listed.Notifications, Pager: v.pager(listed.Next),
+		Notifications: listed.Notifications, Pager: req.pager(listed.Next),
 	})
 }
 
@@ -41,27 +41,29 @@ func notificationPill(n admin.Notification) pill {
 	}
 }
 
-func (c *console) resendNotificationForm(v *visit) (form, error) {
+func (c *console) resendNotificationForm(req *request) (form, error) {
 	return form{
-		Title: fmt.Sprintf("Send notification %d again", v.id()), Submit: "Send it", Back: link{Text: "Notifications", Path: "/notifications"},
+		Title: fmt.Sprintf("Send notification %d again", req.id()), Submit: "Send it", Back: link{Text: "Notifications", Path: "/notifications"},
 		Intro: "It goes out under the same id as before. Nothing else is run again.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.ResendNotification(v.ctx, by, v.id()) },
+		run: func(by admin.Operator) (admin.Result, error) {
+			return c.admin.ResendNotification(req.ctx, by, req.id())
+		},
 	}, nil
 }
 
-func (c *console) dropNotificationForm(v *visit) (form, error) {
+func (c *console) dropNotificationForm(req *request) (form, error) {
 	return form{
-		Title: fmt.Sprintf("Drop notification %d", v.id()), Submit: "Drop it", Danger: true, Back: link{Text: "Notifications", Path: "/notifications"},
+		Title: fmt.Sprintf("Drop notification %d", req.id()), Submit: "Drop it", Danger: true, Back: link{Text: "Notifications", Path: "/notifications"},
 		Intro: "onekit stops trying to send it, which lets those behind it go.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.DropNotification(v.ctx, by, v.id()) },
+		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.DropNotification(req.ctx, by, req.id()) },
 	}, nil
 }
 
-func (c *console) repairForm(v *visit) (form, error) {
-	v.bePatient()
+func (c *console) repairForm(req *request) (form, error) {
+	admin.ExtendDeadlines(req.writer)
 	return form{
 		Title: "Queue missing notifications", Submit: "Queue them", Back: link{Text: "Service", Path: "/service"},
 		Intro: "Each event in the history that is owed to a channel, and has no notification, gets one. No kit is ordered.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Repair(v.ctx, by) },
+		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Repair(req.ctx, by) },
 	}, nil
 }

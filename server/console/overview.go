@@ -20,13 +20,13 @@ type overviewPage struct {
 	Renewals chart
 }
 
-func (c *console) overview(v *visit) error {
+func (c *console) overview(req *request) error {
 	const perKind = 3
-	status, err := c.admin.Status(v.ctx)
+	status, err := c.admin.Status(req.ctx)
 	if err != nil {
 		return err
 	}
-	trends, err := c.admin.Trends(v.ctx)
+	trends, err := c.admin.Trends(req.ctx)
 	if err != nil {
 		return err
 	}
@@ -39,10 +39,10 @@ func (c *console) overview(v *visit) error {
 			page.Underway += stage.Kits
 		}
 	}
-	if page.Groups, err = c.oldestOfEach(v, status.Problems, perKind); err != nil {
+	if page.Groups, err = c.oldestOfEach(req, status.Problems, perKind); err != nil {
 		return err
 	}
-	return c.render(v, "overview", "Overview", page)
+	return c.render(req, "overview", "Overview", page)
 }
 
 // chart is bars in percentages of their SVG, so that it fits any width with no inline style.
@@ -75,7 +75,7 @@ func dayChart(days []fulfillment.Day) chart {
 	slot := 1 / float64(len(days))
 	for i := range c.Bars {
 		b := &c.Bars[i]
-		height := max(c.share(*b), 0.015) // a day with none still has its place
+		height := max(c.share(*b), 0.015) // a day with no kits still shows a sliver
 		b.X, b.Y, b.Width, b.Height = percent(slot*(float64(i)+0.14)), percent(1-height), percent(slot*0.72), percent(height)
 	}
 	return c

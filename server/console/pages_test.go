@@ -87,6 +87,42 @@ func TestEveryLinkWorksAndTextStaysText(t *testing.T) {
 	}
 }
 
+func TestNoPageShowsAShellCommand(t *testing.T) {
+	t.Parallel()
+	r := troubledShop(t)
+	sent, refunded := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance)), sellToBadAddress(r)
+	r.Deliver(r.Refund(refunded.OrderID).Webhooks...)
+	r.Deliver(r.RequestData(shopsim.Customer{Email: "guest@example.com"}))
+	held := sellToBadAddress(r)
+	sellUnconfirmed(r, remotesim.Fault{Status: http.StatusBadGateway})
+
+	tab := signedIn(t, r)
+	command := regexp.MustCompile("(<code>|`)onekit |\\s--[a-z]|%!")
+	check := func(p page) {
+		if found := command.FindString(p.html); found != "" {
+			t.Errorf("%s shows %q: %s", p.path, found, textOf(p.html))
+		}
+	}
+	check(tab.get("/service/pause").submit().want(http.StatusOK, "until someone resumes"))
+	check(tab.get("/problems/resolve?kind=bad_address").submit("note", "x").want(http.StatusOK, "ships nothing"))
+	crawl(tab, check)
+	for _, path := range []string{"/kits/1", "/subscribers/1", "/deliveries/999", "/deliveries?topic=none", "/explain?q=1", "/problems?kind=x", "/problems/resolve?id=999"} {
+		check(tab.get(path))
+	}
+	check(tab.get("/notifications/999/drop").submit().want(http.StatusNotFound))
+	check(tab.get("/explain?q="+rigtest.Ref(refunded)).want(http.StatusOK, "unless someone retries it"))
+	check(tab.get("/kits/"+rigtest.Ref(held)+"/assign").submit("subscriber", "5").want(http.StatusConflict, "no subscriber 5"))
+	check(tab.get("/kits/"+rigtest.Ref(refunded)+"/retry").submit("despite", "").want(http.StatusConflict, "refunded"))
+	check(tab.get("/kits/"+rigtest.Ref(sent)+"/cancel").submit().want(http.StatusConflict, "or replace it"))
+	kits, err := r.Admin.Kits(t.Context(), "", 0)
+	r.Must(err)
+	for _, kit := range kits.Kits {
+		for _, action := range admin.KitActions {
+			check(tab.get("/kits/" + kit.Ref + "/" + action.Name).submit())
+		}
+	}
+}
+
 func TestEveryKindHasAButtonAndARunbookEntry(t *testing.T) {
 	t.Parallel()
 	tab := signedIn(t, troubledShop(t))

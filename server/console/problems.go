@@ -5,9 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 
-	"onekit/docs"
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/server/admin"
@@ -29,54 +27,44 @@ type problemGroup struct {
 	Selectable bool
 }
 
-func (g problemGroup) Advice() string { return advice(g.Kind) }
-
 // More counts the problems that the rows leave out.
 func (g problemGroup) More() int { return max(g.Open-len(g.Rows), 0) }
 
-func (c *console) problemRows(v *visit, problems []admin.Problem) ([]problemRow, error) {
-	rows := make([]problemRow, len(problems))
-	for i, p := range problems {
-		label, err := c.admin.Label(v.ctx, p.Subject)
-		if err != nil {
-			return nil, err
-		}
-		resolve := url.Values{"id": {strconv.FormatInt(p.ID, 10)}, "back": {v.request.URL.RequestURI()}}
-		rows[i] = problemRow{Problem: p, Name: subjectName(p.Subject), Person: label.Person, Buttons: append(
-			buttons(remedies[p.Kind].steps, p.Subject, label.CustomerID), link{Text: "Resolve", Path: "/problems/resolve?" + resolve.Encode()})}
+func problemRows(req *request, problems []admin.Problem) (rows []problemRow) {
+	for _, p := range problems {
+		resolve := url.Values{"id": {strconv.FormatInt(p.ID, 10)}, "back": {req.http.URL.RequestURI()}}
+		row := problemRow{Problem: p, Name: subjectName(p.Subject), Person: p.Label.Person, Buttons: append(
+			buttons(p.Kind.Info().Steps, p.Subject, p.Label.CustomerID), link{Text: "Resolve", Path: "/problems/resolve?" + resolve.Encode()})}
 		switch p.Subject.Noun() {
 		case "order":
-			rows[i].Name = kitName(p.Subject.Name(), label.OrderName)
+			row.Name = admin.Kit{Ref: p.Subject.Name(), OrderName: p.Label.OrderName}.Name()
 		case "subscriber":
-			rows[i].Name, rows[i].Person = cmp.Or(label.Person, rows[i].Name), ""
+			row.Name, row.Person = cmp.Or(row.Person, row.Name), ""
 		}
+		rows = append(rows, row)
 	}
-	return rows, nil
+	return rows
 }
 
 // groupProblems sorts problems by kind, the most urgent first.
-func (c *console) groupProblems(v *visit, problems []admin.Problem) (groups []problemGroup, err error) {
-	rows, err := c.problemRows(v, problems)
+func groupProblems(req *request, problems []admin.Problem) (groups []problemGroup) {
 	for _, kind := range journal.Kinds() {
-		if ofKind := slices.DeleteFunc(slices.Clone(rows), func(row problemRow) bool { return row.Kind != kind }); len(ofKind) > 0 {
-			groups = append(groups, problemGroup{Kind: kind, Open: len(ofKind), Rows: ofKind})
+		if ofKind := slices.DeleteFunc(slices.Clone(problems), func(p admin.Problem) bool { return p.Kind != kind }); len(ofKind) > 0 {
+			groups = append(groups, problemGroup{Kind: kind, Open: len(ofKind), Rows: problemRows(req, ofKind)})
 		}
 	}
-	return groups, err
+	return groups
 }
 
 // oldestOfEach returns a few problems of each kind, so that a flood of one can't hide another.
-func (c *console) oldestOfEach(v *visit, kinds []journal.KindCount, limit int) ([]problemGroup, error) {
+func (c *console) oldestOfEach(req *request, kinds []journal.KindCount, limit int) ([]problemGroup, error) {
 	groups := make([]problemGroup, len(kinds))
 	for i, kind := range kinds {
-		problems, err := c.admin.OldestProblems(v.ctx, kind.Kind, limit)
+		problems, err := c.admin.OldestProblems(req.ctx, kind.Kind, limit)
 		if err != nil {
 			return nil, err
 		}
-		groups[i] = problemGroup{Kind: kind.Kind, Open: kind.Open}
-		if groups[i].Rows, err = c.problemRows(v, problems); err != nil {
-			return nil, err
-		}
+		groups[i] = problemGroup{Kind: kind.Kind, Open: kind.Open, Rows: problemRows(req, problems)}
 	}
 	return groups, nil
 }
@@ -89,22 +77,25 @@ type problemsPage struct {
 	Pager     pager
 }
 
-func (c *console) problems(v *visit) error {
+func (c *console) problems(req *request) error {
 	const perKind = 10
-	status, err := c.admin.Status(v.ctx)
+	status, err := c.admin.Status(req.ctx)
 	if err != nil {
 		return err
 	}
-	page := problemsPage{Kind: journal.Kind(v.query("kind"))}
+	page := problemsPage{Kind: journal.Kind(req.query("kind"))}
 	for _, open := range status.Problems {
 		path := withQuery("/problems", "kind", string(open.Kind))
 		page.Filters = append(page.Filters, filter{link: link{Text: open.Kind.Title(), Path: path}, Count: open.Open, Current: open.Kind == page.Kind})
 	}
 	page.Filters = withAll("/problems", page.Kind == "", page.Filters)
 	if page.Kind == "" {
-		page.Groups, err = c.oldestOfEach(v, status.Problems, perKind)
+		page.Groups, err = c.oldestOfEach(req, status.Problems, perKind)
 	} else {
-		err = c.listKind(v, &page)
+		var listed admin.ProblemPage
+		listed, err = c.admin.Problems(req.ctx, page.Kind, req.cursor())
+		page.Groups, page.Pager = groupProblems(req, listed.Problems), req.pager(listed.Next)
+		page.Retryable = slices.Contains(fulfillment.RetriedInBulk(), fulfillment.Reason(page.Kind))
 	}
 	if err != nil {
 		return err
@@ -112,55 +103,32 @@ func (c *console) problems(v *visit) error {
 	for i := range page.Groups {
 		page.Groups[i].Selectable = !c.admin.DB.ReadOnly()
 	}
-	return c.render(v, "problems", "Problems", page)
+	return c.render(req, "problems", "Problems", page)
 }
 
-func (c *console) listKind(v *visit, page *problemsPage) error {
-	listed, err := c.admin.Problems(v.ctx, page.Kind, v.cursor())
-	if err != nil {
-		return err
-	}
-	page.Pager, page.Retryable = v.pager(listed.Next), slices.Contains(fulfillment.RetriedInBulk(), fulfillment.Reason(page.Kind))
-	page.Groups, err = c.groupProblems(v, listed.Problems)
-	return err
-}
-
-func (c *console) resolveForm(v *visit) (form, error) {
-	which := admin.ProblemSelection{Kind: journal.Kind(v.query("kind"))}
+func (c *console) resolveForm(req *request) (form, error) {
+	which := admin.ProblemSelection{Kind: journal.Kind(req.query("kind"))}
 	f := form{
-		Title: "Resolve", Submit: "Resolve", NeedsNote: true, Back: link{Text: "Back", Path: localPath(v.query("back"), "/problems")},
+		Title: "Resolve", Submit: "Resolve", NeedsNote: true, Back: link{Text: "Back", Path: localPath(req.query("back"), "/problems")},
 		Intro: "Resolving takes a problem off the list and changes nothing else: a held kit stays held. Say what was done about it.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Resolve(v.ctx, by, which) },
+		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Resolve(req.ctx, by, which) },
 	}
 	if which.Kind != "" {
 		f.Title, f.Submit, f.Danger = "Resolve every “"+which.Kind.Title()+"”", "Resolve them all", true
 		return f, nil
 	}
-	for _, text := range v.request.URL.Query()["id"] {
+	for _, text := range req.http.URL.Query()["id"] {
 		id, _ := strconv.ParseInt(text, 10, 64) // 0 names no problem
 		which.IDs = append(which.IDs, id)
 	}
 	if len(which.IDs) == 0 {
 		return f, admin.Invalidf("tick the problems to resolve first")
 	}
-	open, err := c.admin.OpenProblems(v.ctx, which.IDs)
-	if err != nil {
-		return f, err
-	}
-	f.Title = "Resolve " + count(len(which.IDs), "problem")
-	f.Problems, err = c.problemRows(v, open)
+	open, err := c.admin.OpenProblems(req.ctx, which.IDs)
+	f.Title, f.Problems = "Resolve "+admin.Count(len(which.IDs), "problem"), problemRows(req, open)
 	return f, err
 }
 
-type runbookEntry struct {
-	Kind       journal.Kind
-	Paragraphs []string
-}
-
-func (c *console) runbook(v *visit) error {
-	var entries []runbookEntry
-	for _, entry := range docs.Runbook() {
-		entries = append(entries, runbookEntry{journal.Kind(entry.Kind), strings.Split(entry.Body, "\n\n")})
-	}
-	return c.render(v, "runbook", "Runbook", entries)
+func (c *console) runbook(req *request) error {
+	return c.render(req, "runbook", "Runbook", journal.KindTable())
 }

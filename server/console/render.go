@@ -31,7 +31,7 @@ func (c *console) parseTemplates() map[string]*template.Template {
 
 // layout is what surrounds every page.
 type layout struct {
-	admin.Glance
+	admin.Summary
 	Title    string
 	SignedIn bool
 	Operator string
@@ -58,54 +58,54 @@ func sections(currentPath string) []section {
 	return all
 }
 
-func (c *console) render(v *visit, name, title string, page any) error {
-	return c.renderAs(v, http.StatusOK, name, title, page)
+func (c *console) render(req *request, name, title string, page any) error {
+	return c.renderAs(req, http.StatusOK, name, title, page)
 }
 
-func (c *console) renderAs(v *visit, status int, name, title string, page any) (err error) {
-	around := layout{Title: title, Page: page}
-	if v.session != nil {
-		around.SignedIn, around.Operator, around.Sections, around.Query = true, v.session.name, sections(v.request.URL.Path), v.query("q")
-		if around.Glance, err = c.admin.Glance(v.ctx); err != nil {
+func (c *console) renderAs(req *request, status int, name, title string, page any) (err error) {
+	frame := layout{Title: title, Page: page}
+	if req.session != nil {
+		frame.SignedIn, frame.Operator, frame.Sections, frame.Query = true, req.session.name, sections(req.http.URL.Path), req.query("q")
+		if frame.Summary, err = c.admin.Summary(req.ctx); err != nil {
 			return err
 		}
-		if flash := v.session.flash.Swap(nil); flash != nil {
-			around.Flash = *flash
+		if flash := req.session.flash.Swap(nil); flash != nil {
+			frame.Flash = *flash
 		}
 	}
 	// Buffered, so that a failure is a whole error page and not half of this one.
 	var body bytes.Buffer
-	if err := c.templates[name].ExecuteTemplate(&body, "layout", around); err != nil {
+	if err := c.templates[name].ExecuteTemplate(&body, "layout", frame); err != nil {
 		return err
 	}
-	v.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.writer.WriteHeader(status)
-	_, _ = body.WriteTo(v.writer) // the client has gone
+	req.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
+	req.writer.WriteHeader(status)
+	_, _ = body.WriteTo(req.writer) // the client has gone
 	return nil
 }
 
 type errorPage struct{ Title, Message string }
 
 // explainError is the one place where an error becomes a status and words for a person.
-func (c *console) explainError(v *visit, err error) (status int, message string) {
+func (c *console) explainError(req *request, err error) (status int, message string) {
 	if known, ok := errors.AsType[*admin.Error](err); ok {
-		return known.HTTPStatus(), known.Message
+		return known.HTTPStatus(), known.ForPage()
 	}
-	c.logFailure(v, err)
+	c.logFailure(req, err)
 	return http.StatusInternalServerError, "Something failed in onekit. Its log says why."
 }
 
 // logFailure names the page by its pattern, since an address may hold a name or an email.
-func (c *console) logFailure(v *visit, err error) {
-	if v.ctx.Err() == nil {
-		c.log.Error("a console page failed", "page", v.request.Pattern, "error", err)
+func (c *console) logFailure(req *request, err error) {
+	if req.ctx.Err() == nil {
+		c.log.Error("a console page failed", "page", req.http.Pattern, "error", err)
 	}
 }
 
-func (c *console) renderError(v *visit, err error) {
-	status, message := c.explainError(v, err)
+func (c *console) renderError(req *request, err error) {
+	status, message := c.explainError(req, err)
 	page := errorPage{http.StatusText(status), message}
-	if c.renderAs(v, status, "error", page.Title, page) != nil {
-		http.Error(v.writer, message, status)
+	if c.renderAs(req, status, "error", page.Title, page) != nil {
+		http.Error(req.writer, message, status)
 	}
 }

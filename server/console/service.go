@@ -22,12 +22,12 @@ type lastRun struct {
 	At   schema.Time
 }
 
-func (c *console) service(v *visit) error {
-	s, err := c.admin.Status(v.ctx)
+func (c *console) service(req *request) error {
+	s, err := c.admin.Status(req.ctx)
 	if err != nil {
 		return err
 	}
-	return c.render(v, "service", "Service", servicePage{
+	return c.render(req, "service", "Service", servicePage{
 		Status: s,
 		Queues: []queue{
 			{link{Text: "Deliveries to act on", Path: "/deliveries?state=pending"}, s.Undispatched},
@@ -42,27 +42,27 @@ func (c *console) service(v *visit) error {
 	})
 }
 
-func (c *console) audit(v *visit) error {
-	v.bePatient()
-	audit, err := c.admin.Audit(v.ctx)
+func (c *console) audit(req *request) error {
+	admin.ExtendDeadlines(req.writer)
+	audit, err := c.admin.Audit(req.ctx)
 	if err != nil {
 		return err
 	}
-	return c.render(v, "audit", "Audit", audit)
+	return c.render(req, "audit", "Audit", audit)
 }
 
-func (c *console) pauseForm(v *visit) (form, error) {
+func (c *console) pauseForm(req *request) (form, error) {
 	return form{
 		Title: "Pause onekit", Submit: "Pause", Danger: true, Back: link{Text: "Service", Path: "/service"},
 		Intro: "No kit, swap or notice goes out until someone resumes. Webhooks are still taken in, so nothing is lost.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Pause(v.ctx, by) },
+		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Pause(req.ctx, by) },
 	}, nil
 }
 
-func (c *console) resumeForm(v *visit) (form, error) {
+func (c *console) resumeForm(req *request) (form, error) {
 	return form{
 		Title: "Resume onekit", Submit: "Resume", Back: link{Text: "Service", Path: "/service"},
 		Intro: "Every kit and swap that has been waiting goes out. Make sure that no other copy of onekit is shipping for this shop.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Resume(v.ctx, by) },
+		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Resume(req.ctx, by) },
 	}, nil
 }

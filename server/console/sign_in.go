@@ -16,58 +16,58 @@ const maxName = 60 // characters
 
 type signInPage struct{ Name, Next, Error string }
 
-func (c *console) showSignIn(v *visit) error {
-	page := signInPage{Next: localPath(v.query("next"), "/")}
-	switch key := v.query("key"); {
-	case v.session != nil:
-		return v.redirect(page.Next)
+func (c *console) showSignIn(req *request) error {
+	page := signInPage{Next: localPath(req.query("next"), "/")}
+	switch key := req.query("key"); {
+	case req.session != nil:
+		return req.redirect(page.Next)
 	case key != "":
-		return c.admit(v, c.gate.validLink(key, time.Now()), page, "That link has expired, or is not for this console.")
+		return c.startSession(req, c.sessions.validLink(key, time.Now()), page, "That link has expired, or is not for this console.")
 	default:
-		return c.render(v, "sign_in", "Sign in", page)
+		return c.render(req, "sign_in", "Sign in", page)
 	}
 }
 
-func (c *console) signIn(v *visit) error {
-	if err := v.readForm(maxForm); err != nil {
+func (c *console) signIn(req *request) error {
+	if err := req.readForm(maxForm); err != nil {
 		return err
 	}
-	page := signInPage{Name: strings.Join(strings.Fields(v.typed("name")), " "), Next: localPath(v.typed("next"), "/")}
+	page := signInPage{Name: strings.Join(strings.Fields(req.posted("name")), " "), Next: localPath(req.posted("next"), "/")}
 	if page.Name == "" || utf8.RuneCountInString(page.Name) > maxName {
 		page.Error = "Give your name, in at most " + strconv.Itoa(maxName) + " characters."
-		return c.renderAs(v, http.StatusBadRequest, "sign_in", "Sign in", page)
+		return c.renderAs(req, http.StatusBadRequest, "sign_in", "Sign in", page)
 	}
-	return c.admit(v, admin.SameSecret(v.typed("token"), c.gate.token), page, "That is not the admin token.")
+	return c.startSession(req, admin.SameSecret(req.posted("token"), c.sessions.token), page, "That is not the admin token.")
 }
 
-func (c *console) admit(v *visit, right bool, page signInPage, ifWrong string) error {
-	address, _, _ := net.SplitHostPort(v.request.RemoteAddr)
-	session, err := c.gate.admit(right, address, page.Name, time.Now())
+func (c *console) startSession(req *request, right bool, page signInPage, ifWrong string) error {
+	address, _, _ := net.SplitHostPort(req.http.RemoteAddr)
+	session, err := c.sessions.start(right, address, page.Name, time.Now())
 	switch {
 	case errors.Is(err, errTooManyAttempts):
-		v.writer.Header().Set("Retry-After", strconv.Itoa(int(attemptEvery.Seconds())))
+		req.writer.Header().Set("Retry-After", strconv.Itoa(int(attemptEvery.Seconds())))
 		page.Error = "Too many attempts. Wait a minute, then try again."
-		return c.renderAs(v, http.StatusTooManyRequests, "sign_in", "Sign in", page)
+		return c.renderAs(req, http.StatusTooManyRequests, "sign_in", "Sign in", page)
 	case err != nil:
 		c.log.Warn("a sign-in to the console was refused")
 		page.Error = ifWrong
-		return c.renderAs(v, http.StatusForbidden, "sign_in", "Sign in", page)
+		return c.renderAs(req, http.StatusForbidden, "sign_in", "Sign in", page)
 	}
-	v.setCookie(session.id, int(sessionLife.Seconds()))
-	return v.redirect(page.Next)
+	req.setCookie(session.id, int(sessionLife.Seconds()))
+	return req.redirect(page.Next)
 }
 
-func (c *console) signOut(v *visit) error {
-	c.gate.end(v.session)
-	v.setCookie("", -1)
-	return v.redirect("/sign-in")
+func (c *console) signOut(req *request) error {
+	c.sessions.end(req.session)
+	req.setCookie("", -1)
+	return req.redirect("/sign-in")
 }
 
-func (v *visit) setCookie(value string, maxAge int) {
-	http.SetCookie(v.writer, &http.Cookie{
-		Name: cookieName(v.request), Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true,
+func (req *request) setCookie(value string, maxAge int) {
+	http.SetCookie(req.writer, &http.Cookie{
+		Name: cookieName(req.http), Value: value, Path: "/", MaxAge: maxAge, HttpOnly: true,
 		SameSite: http.SameSiteLaxMode, // so that a link in an alert opens signed in; no GET changes anything
-		Secure:   v.request.TLS != nil || strings.HasPrefix(v.request.Header.Get("X-Forwarded-Proto"), "https"),
+		Secure:   req.http.TLS != nil || strings.HasPrefix(req.http.Header.Get("X-Forwarded-Proto"), "https"),
 	})
 }
 

@@ -28,10 +28,10 @@ func (c *console) subscriberFields(s admin.Subscriber) []field {
 	}
 }
 
-// typedChange holds only what the person changed, so that a page left open can't undo what happened meanwhile.
-func typedChange(v *visit) admin.SubscriberChange {
+// postedChange holds only what the person changed, so that a page left open can't undo what happened meanwhile.
+func postedChange(req *request) admin.SubscriberChange {
 	changed := func(name string) *string {
-		if text := v.typed(name); text != v.typed(shownPrefix+name) {
+		if text := req.posted(name); text != req.posted(shownPrefix+name) {
 			return &text
 		}
 		return nil
@@ -47,8 +47,8 @@ func typedChange(v *visit) admin.SubscriberChange {
 	return change
 }
 
-func (c *console) editSubscriberForm(v *visit) (form, error) {
-	s, err := c.admin.Subscriber(v.ctx, v.id())
+func (c *console) editSubscriberForm(req *request) (form, error) {
+	s, err := c.admin.Subscriber(req.ctx, req.id())
 	fields := c.subscriberFields(s)
 	for _, f := range fields {
 		fields = append(fields, field{Kind: hiddenField, Name: shownPrefix + f.Name, Value: f.Value})
@@ -57,18 +57,18 @@ func (c *console) editSubscriberForm(v *visit) (form, error) {
 		Title: "Edit the subscriber", Submit: "Save", Fields: fields, Back: backTo(s),
 		Intro: "Saving lets their held kits try again. A new rotation keeps the next panel, if that panel is still in it.",
 		run: func(by admin.Operator) (admin.Result, error) {
-			return c.admin.SetSubscriber(v.ctx, by, s.ID, typedChange(v))
+			return c.admin.SetSubscriber(req.ctx, by, s.ID, postedChange(req))
 		},
 	}, err
 }
 
 func backTo(s admin.Subscriber) link { return link{Text: s.Name(), Path: subscriberPath(s.ID)} }
 
-func (c *console) addSubscriberForm(v *visit) (form, error) {
-	// A buyer whose kit is held has told the shop who they are.
+func (c *console) addSubscriberForm(req *request) (form, error) {
+	// Filled in from the order, if the buyer has one.
 	var buyer admin.Subscriber
-	if id, err := sheet.ParseID(v.query("customer")); err == nil {
-		if known, _ := c.admin.SubscriberDetail(v.ctx, id); len(known.Contacts) > 0 {
+	if id, err := sheet.ParseID(req.query("customer")); err == nil {
+		if known, _ := c.admin.SubscriberDetail(req.ctx, id); len(known.Contacts) > 0 {
 			contact := known.Contacts[0]
 			buyer = admin.Subscriber{FirstName: contact.FirstName, LastName: contact.LastName, Email: contact.Email}
 		}
@@ -77,25 +77,25 @@ func (c *console) addSubscriberForm(v *visit) (form, error) {
 	return form{
 		Title: "Add a subscriber", Submit: "Add the subscriber", Back: link{Text: "Subscribers", Path: "/subscribers"},
 		Intro: "Any kit that is held for them is released. Leave the rotation empty for someone who buys single kits.",
-		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: v.query("customer"), Required: true}},
+		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: req.query("customer"), Required: true}},
 			c.subscriberFields(buyer)...),
 		run: func(by admin.Operator) (_ admin.Result, err error) {
-			if id, err = sheet.ParseID(v.typed("customer")); err != nil {
+			if id, err = sheet.ParseID(req.posted("customer")); err != nil {
 				return admin.Result{}, admin.Invalidf("Shopify customer id: %v", err)
 			}
 			// A mistyped id must not write over someone else. A second click has the same details, and passes.
-			if other, err := c.admin.Subscriber(v.ctx, id); err == nil &&
-				(!strings.EqualFold(other.Email, v.typed("email")) || !strings.EqualFold(other.LastName, v.typed("last_name"))) {
+			if other, err := c.admin.Subscriber(req.ctx, id); err == nil &&
+				(!strings.EqualFold(other.Email, req.posted("email")) || !strings.EqualFold(other.LastName, req.posted("last_name"))) {
 				return admin.Result{}, &admin.Error{Code: admin.Conflict, Message: fmt.Sprintf("customer %d is already a subscriber: %s", id, other.Name())}
 			}
-			return c.admin.SetSubscriber(v.ctx, by, id, typedChange(v))
+			return c.admin.SetSubscriber(req.ctx, by, id, postedChange(req))
 		},
 		after: func() string { return subscriberPath(id) },
 	}, nil
 }
 
-func (c *console) nextPanelForm(v *visit) (form, error) {
-	s, err := c.admin.Subscriber(v.ctx, v.id())
+func (c *console) nextPanelForm(req *request) (form, error) {
+	s, err := c.admin.Subscriber(req.ctx, req.id())
 	panel := field{Kind: radioField, Name: "panel", Label: "Next panel", Value: s.NextPanel, Required: true}
 	for _, id := range s.RotationOrder {
 		panel.Options = append(panel.Options, option{id, id})
@@ -104,13 +104,13 @@ func (c *console) nextPanelForm(v *visit) (form, error) {
 		Title: "Set the next panel", Submit: "Set the next panel", Fields: []field{panel}, Back: backTo(s),
 		Intro: "Their next charge ships this panel, and the rotation goes on from there. onekit changes the subscription in Recharge to match.",
 		run: func(by admin.Operator) (admin.Result, error) {
-			return c.admin.SetNextPanel(v.ctx, by, s.ID, v.typed("panel"))
+			return c.admin.SetNextPanel(req.ctx, by, s.ID, req.posted("panel"))
 		},
 	}, err
 }
 
-func (c *console) eraseForm(v *visit) (form, error) {
-	detail, err := c.admin.SubscriberDetail(v.ctx, v.id())
+func (c *console) eraseForm(req *request) (form, error) {
+	detail, err := c.admin.SubscriberDetail(req.ctx, req.id())
 	id := strconv.FormatInt(detail.ID, 10)
 	return form{
 		Title: "Erase this person", Submit: "Erase for good", Danger: true, Back: backTo(detail.Subscriber),
@@ -118,10 +118,10 @@ func (c *console) eraseForm(v *visit) (form, error) {
 			"This can't be undone. Earlier backups, and the vendors, keep their own copies.",
 		Fields: []field{{Kind: textField, Name: "confirm", Label: "Type their customer id, " + id + ", to confirm", Required: true}},
 		run: func(by admin.Operator) (admin.Result, error) {
-			if v.typed("confirm") != id {
+			if req.posted("confirm") != id {
 				return admin.Result{}, admin.Invalidf("that is not their customer id, so nothing was erased")
 			}
-			return c.admin.EraseSubscriber(v.ctx, by, detail.ID)
+			return c.admin.EraseSubscriber(req.ctx, by, detail.ID)
 		},
 	}, err
 }

@@ -13,62 +13,56 @@ type subscribersPage struct {
 	Pager       pager
 }
 
-func (c *console) subscribers(v *visit) error {
-	listed, err := c.admin.Subscribers(v.ctx, v.cursor())
+func (c *console) subscribers(req *request) error {
+	listed, err := c.admin.Subscribers(req.ctx, req.cursor())
 	if err != nil {
 		return err
 	}
-	return c.render(v, "subscribers", "Subscribers", subscribersPage{listed.Subscribers, v.pager(listed.Next)})
+	return c.render(req, "subscribers", "Subscribers", subscribersPage{listed.Subscribers, req.pager(listed.Next)})
 }
 
 type subscriberPage struct {
 	admin.SubscriberDetail
-	Rows   []kitRow
 	Groups []problemGroup
 }
 
-func (c *console) subscriber(v *visit) (err error) {
+func (c *console) subscriber(req *request) (err error) {
 	var page subscriberPage
-	if page.SubscriberDetail, err = c.admin.SubscriberDetail(v.ctx, v.id()); err != nil {
+	if page.SubscriberDetail, err = c.admin.SubscriberDetail(req.ctx, req.id()); err != nil {
 		return err
 	}
-	if page.Rows, err = c.kitRows(v, page.Kits[:min(len(page.Kits), admin.PageSize)]); err != nil {
-		return err
-	}
-	if page.Groups, err = c.groupProblems(v, page.Problems); err != nil {
-		return err
-	}
+	page.Kits, page.Groups = page.Kits[:min(len(page.Kits), admin.PageSize)], groupProblems(req, page.Problems)
 	// The id and not the name, since a browser keeps titles in its history.
-	return c.render(v, "subscriber", fmt.Sprintf("Subscriber %d", page.ID), page)
+	return c.render(req, "subscriber", fmt.Sprintf("Subscriber %d", page.ID), page)
 }
 
 // Rotation draws the panels of this cycle.
-func (p subscriberPage) Rotation() []stop {
-	stops := make([]stop, len(p.RotationOrder))
+func (p subscriberPage) Rotation() []progressStep {
+	stops := make([]progressStep, len(p.RotationOrder))
 	for i, panel := range p.RotationOrder {
-		stops[i] = stop{Name: panel, Reached: i < p.Position, Current: i == p.Position}
+		stops[i] = progressStep{Name: panel, Reached: i < p.Position, Current: i == p.Position}
 	}
 	return stops
 }
 
 // subscriberData answers a person's request for their data.
-func (c *console) subscriberData(v *visit) error {
-	detail, err := c.admin.SubscriberDetail(v.ctx, v.id())
+func (c *console) subscriberData(req *request) error {
+	detail, err := c.admin.SubscriberDetail(req.ctx, req.id())
 	if err != nil {
 		return err
 	}
-	v.download("application/json", fmt.Sprintf("subscriber-%d.json", detail.ID))
-	encoder := json.NewEncoder(v.writer)
+	req.download("application/json", fmt.Sprintf("subscriber-%d.json", detail.ID))
+	encoder := json.NewEncoder(req.writer)
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(detail) // the client has gone
 	return nil
 }
 
-func (c *console) exportSubscribers(v *visit) error {
-	v.bePatient()
-	v.download("text/csv; charset=utf-8", "subscribers.csv")
-	if err := c.admin.ExportSubscribers(v.ctx, v.writer); err != nil {
-		c.logFailure(v, err)
+func (c *console) exportSubscribers(req *request) error {
+	admin.ExtendDeadlines(req.writer)
+	req.download("text/csv; charset=utf-8", "subscribers.csv")
+	if err := c.admin.ExportSubscribers(req.ctx, req.writer); err != nil {
+		c.logFailure(req, err)
 		panic(http.ErrAbortHandler) // breaks the download, so that half a file can't pass for a whole one
 	}
 	return nil

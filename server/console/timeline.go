@@ -4,60 +4,59 @@ import (
 	"strings"
 
 	"onekit/internal/journal"
-	"onekit/server/admin"
 )
 
-// maxMoments bounds a timeline: a subscriber of some years has thousands.
-const maxMoments = 200
+// maxEntries bounds a timeline: a subscriber of some years has thousands.
+const maxEntries = 200
 
 type timeline struct {
 	Days    []timelineDay
-	Earlier int // moments that are left out
+	Earlier int // entries that are left out
 }
 
 type timelineDay struct {
 	Date    string
-	Moments []moment
+	Entries []timelineEntry
 }
 
-type moment struct {
-	admin.Moment
+type timelineEntry struct {
+	journal.Entry
 	Title string
 	Tone  tone
 }
 
-// newTimeline groups the latest moments by day, oldest first.
-func newTimeline(moments []admin.Moment) timeline {
-	line := timeline{Earlier: max(len(moments)-maxMoments, 0)}
-	for _, m := range moments[line.Earlier:] {
-		date := m.At.Time().Format("Monday, Jan 2, 2006")
+// newTimeline groups the latest entries by day, oldest first.
+func newTimeline(entries []journal.Entry) timeline {
+	line := timeline{Earlier: max(len(entries)-maxEntries, 0)}
+	for _, e := range entries[line.Earlier:] {
+		date := e.At.Time().Format("Monday, Jan 2, 2006")
 		if len(line.Days) == 0 || line.Days[len(line.Days)-1].Date != date {
 			line.Days = append(line.Days, timelineDay{Date: date})
 		}
 		last := &line.Days[len(line.Days)-1]
-		last.Moments = append(last.Moments, moment{m, titleOf(m), toneOf(m)})
+		last.Entries = append(last.Entries, timelineEntry{e, titleOf(e), toneOf(e)})
 	}
 	return line
 }
 
-func titleOf(m admin.Moment) string {
-	if m.Event == "delivery" {
+func titleOf(e journal.Entry) string {
+	if e.Event == "delivery" {
 		return "Received" // beside a parcel's progress, "delivery" would mislead
 	}
-	return plainWords(m.Event)
+	return plainWords(e.Event)
 }
 
-func toneOf(m admin.Moment) tone {
-	switch m.Event {
+func toneOf(e journal.Entry) tone {
+	switch e.Event {
 	case journal.ProblemOpened, "kit.held", "kit.unconfirmed":
 		return warn
 	case journal.KitOrdered, journal.KitShipped, journal.KitDelivered, journal.KitAtLab, journal.KitResultsReady, journal.RotationAdvanced:
 		return good
 	}
 	switch {
-	case strings.HasSuffix(m.Event, "_failed"):
+	case strings.HasSuffix(e.Event, "_failed"):
 		return bad
-	case m.Actor != "":
+	case e.Actor != "":
 		return moving
 	default:
 		return quiet

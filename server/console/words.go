@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -26,7 +25,7 @@ func (c *console) functions() template.FuncMap {
 		"ago":              func(t schema.Time) string { return ago(c.admin.DB.Now().Sub(t)) },
 		"day":              day,
 		"number":           number,
-		"count":            count,
+		"count":            admin.Count,
 		"sentence":         sentence,
 		"spans":            spans,
 		"subjectPath":      subjectPath,
@@ -67,13 +66,6 @@ func number(n int) string {
 		return strconv.Itoa(n)
 	}
 	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
 }
 
 // sentence starts a clause with a capital, unless it starts with our own name.
@@ -128,16 +120,6 @@ func subjectName(subject journal.Subject) string {
 	default:
 		return sentence(subject.Noun()) + " " + subject.Name()
 	}
-}
-
-// kitName is the order's name, which is what a customer quotes, and the kit's number if it is not the first.
-func kitName(ref, orderName string) string {
-	orderID, number, further := strings.Cut(ref, "-")
-	name := cmp.Or(orderName, "Order "+orderID)
-	if further {
-		name += " · kit " + number
-	}
-	return name
 }
 
 // tone is a colour with a meaning. Each is a class in console.css.

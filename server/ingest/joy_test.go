@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
-	"onekit/server/admin"
 )
 
 func TestJoyAndShopifyShipOneKit(t *testing.T) {
@@ -52,7 +52,7 @@ func TestJoysOtherEventsOnlyGoIntoTheHistory(t *testing.T) {
 	r.WantOrders(0)
 	r.WantProblems()
 	r.Sell(sale)
-	if history := r.Kit(sale).History; !slices.ContainsFunc(history, func(m admin.Moment) bool { return m.Event == "joy.event" }) {
+	if history := r.Kit(sale).History; !slices.ContainsFunc(history, func(m journal.Entry) bool { return m.Event == "joy.event" }) {
 		t.Errorf("the history lacks Joy's event: %+v", history)
 	}
 }

@@ -31,7 +31,7 @@ func readPrivacyRequest(d inbox.Delivery, body []byte) (message, error) {
 		}}, nil
 	case d.Topic == shopify.TopicCustomersDataRequest && request.DataRequest && request.CustomerID == 0:
 		return open(journal.Problem{Kind: journal.DataRequest, Subject: journal.Delivery(d.ID), Cause: fmt.Sprintf(
-			"a guest asked for their data and has no customer id: `onekit deliveries show %d` names their orders, for `onekit explain`", d.ID)}), nil
+			"a guest asked for their data and has no customer id: delivery %d names their orders", d.ID)}), nil
 	case d.Topic == shopify.TopicCustomersDataRequest && request.DataRequest:
 		return open(journal.Problem{Kind: journal.DataRequest, Subject: subject,
 			Cause: fmt.Sprintf("Shopify passed on a customer's request for their data, in delivery %d", d.ID)}), nil

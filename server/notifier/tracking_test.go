@@ -135,7 +135,7 @@ func TestReplacementFulfilsOnlyWhatTheFirstKitDidNot(t *testing.T) {
 	for name, replace := range map[string]func(notifyRig, shopsim.Sale){
 		"in the portal": func(r notifyRig, sale shopsim.Sale) { r.Tasso.Replace(r.tassoOrder(sale)) },
 		"by an operator": func(r notifyRig, sale shopsim.Sale) {
-			r.Did(r.Admin.Replace(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), nil))
+			r.Did(r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.ReplaceRequest{}))
 		},
 	} {
 		for _, firstShipped := range []bool{true, false} {
@@ -165,7 +165,7 @@ func TestExtraKitFulfilsTheNextUnit(t *testing.T) {
 	r := newNotifyRig(t)
 	sale := r.SellFirstKit(shopsim.EditOrder(twoUnits))
 	r.setStatus(sale, "inTransitToPatient")
-	r.Did(r.Admin.OrderExtra(t.Context(), rigtest.Tester, rigtest.Ref(sale), 2))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.ExtraRequest{Unit: 2}))
 	r.Drain()
 	r.setStatus(sale, "inTransitToPatient")
 	wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 2)

@@ -10,6 +10,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/server/admin"
 )
 
 // assignedUnsentKit is a sale whose kit has been assigned to someone else, and not yet sent.
@@ -17,7 +18,7 @@ func assignedUnsentKit(r *rigtest.Rig) (shopsim.Sale, shopsim.Customer) {
 	r.T.Helper()
 	r.Did(r.Admin.Pause(r.T.Context(), rigtest.Tester))
 	sale, recipient := r.SellFirstKit(), r.NewSubscriber()
-	r.Did(r.Admin.Assign(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), recipient.ID))
+	r.Did(r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.AssignRequest{Customer: admin.ID(recipient.ID)}))
 	return sale, recipient
 }
 

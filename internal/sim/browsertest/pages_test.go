@@ -29,7 +29,7 @@ const faults = `[
 	...[...document.querySelectorAll("input:not([type=hidden]), select")].map(e => !e.ariaLabel && !e.labels.length && e.name + " has no label"),
 ].filter(Boolean)`
 
-// TestEveryPageFits follows the live demo's links to one page of each sort, on a desk and on a phone.
+// TestEveryPageFits follows the live demo's links to one page of each sort, on a desktop and on a phone.
 func TestEveryPageFits(t *testing.T) {
 	t.Parallel()
 	link := startLiveDemo(t)

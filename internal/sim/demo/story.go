@@ -180,7 +180,7 @@ func (s *story) awaitKitAndSwap(ctx context.Context, sale shopsim.Sale) error {
 func (s *story) awaitEvent(ctx context.Context, event string) error {
 	return await(ctx, event, func() error {
 		detail, err := s.admin.SubscriberDetail(ctx, s.customer.ID)
-		if err == nil && !slices.ContainsFunc(detail.History, func(m admin.Moment) bool { return m.Event == event }) {
+		if err == nil && !slices.ContainsFunc(detail.History, func(m journal.Entry) bool { return m.Event == event }) {
 			err = errors.New("it is not in the history")
 		}
 		return err

@@ -121,15 +121,21 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 		h.enrol(h.people[slices.IndexFunc(h.people, func(p *person) bool { return p.ID == kit.CustomerID })])
 	case journal.LikelyGift:
 		h.enrol(bought.patient)
-		h.do("kits assign", ref, func(a *admin.Admin) (admin.Result, error) { return a.Assign(h.ctx, operator, ref, bought.patient.ID) })
+		h.do("kits assign", ref, func(a *admin.Admin) (admin.Result, error) {
+			return a.ActOnKit(h.ctx, operator, ref, &admin.AssignRequest{Customer: admin.ID(bought.patient.ID)})
+		})
 	case journal.BadAddress, journal.TassoRefused, journal.NoCharge:
 		h.askForAddress(kit, bought)
 	case journal.ExtraKits:
-		if h.do("kits extra", ref, func(a *admin.Admin) (admin.Result, error) { return a.OrderExtra(h.ctx, operator, ref, 2) }) {
+		if h.do("kits extra", ref, func(a *admin.Admin) (admin.Result, error) {
+			return a.ActOnKit(h.ctx, operator, ref, &admin.ExtraRequest{Unit: 2})
+		}) {
 			bought.extraOrdered = true
 		}
 	case journal.NotOrdered:
-		h.do("kits retry", ref, func(a *admin.Admin) (admin.Result, error) { return a.Retry(h.ctx, operator, ref, "") })
+		h.do("kits retry", ref, func(a *admin.Admin) (admin.Result, error) {
+			return a.ActOnKit(h.ctx, operator, ref, &admin.RetryRequest{})
+		})
 	case journal.KitTrouble:
 		h.replace(kit, problem)
 	case journal.CancelledAfterSend:
@@ -159,16 +165,22 @@ func (h *harness) linkOrResend(kit admin.KitDetail, bought *purchase) {
 			slices.ContainsFunc(theirs.Kits, func(k admin.Kit) bool { return k.TassoOrderID == o.ID })
 	})
 	for _, order := range found {
-		if h.do("kits link", kit.Ref, func(a *admin.Admin) (admin.Result, error) { return a.Link(h.ctx, operator, kit.Ref, order.ID) }) {
+		if h.do("kits link", kit.Ref, func(a *admin.Admin) (admin.Result, error) {
+			return a.ActOnKit(h.ctx, operator, kit.Ref, &admin.LinkRequest{TassoOrder: order.ID})
+		}) {
 			return
 		}
 	}
-	h.do("kits resend", kit.Ref, func(a *admin.Admin) (admin.Result, error) { return a.Resend(h.ctx, operator, kit.Ref, kit.ResendToken) })
+	h.do("kits resend", kit.Ref, func(a *admin.Admin) (admin.Result, error) {
+		return a.ActOnKit(h.ctx, operator, kit.Ref, &admin.ResendRequest{Token: kit.ResendToken})
+	})
 }
 
 func (h *harness) askForAddress(kit admin.KitDetail, bought *purchase) {
 	if bought.declinesKit {
-		if h.do("kits cancel", kit.Ref, func(a *admin.Admin) (admin.Result, error) { return a.Cancel(h.ctx, operator, kit.Ref) }) {
+		if h.do("kits cancel", kit.Ref, func(a *admin.Admin) (admin.Result, error) {
+			return a.ActOnKit(h.ctx, operator, kit.Ref, &admin.CancelRequest{})
+		}) {
 			bought.cancelled = true
 		}
 		return
@@ -176,12 +188,12 @@ func (h *harness) askForAddress(kit admin.KitDetail, bought *purchase) {
 	if bought.patient.ID != bought.Customer.ID { // the buyer mentions that it is a gift
 		h.enrol(bought.patient)
 		h.do("kits assign", kit.Ref, func(a *admin.Admin) (admin.Result, error) {
-			return a.Assign(h.ctx, operator, kit.Ref, bought.patient.ID)
+			return a.ActOnKit(h.ctx, operator, kit.Ref, &admin.AssignRequest{Customer: admin.ID(bought.patient.ID)})
 		})
 	}
 	to := bought.address
 	h.do("kits address", kit.Ref, func(a *admin.Admin) (admin.Result, error) {
-		return a.SetAddress(h.ctx, operator, kit.Ref, admin.Address{Line1: to.Line1, Line2: to.Line2, City: to.City, Province: to.State, ZIP: to.ZIP})
+		return a.ActOnKit(h.ctx, operator, kit.Ref, &admin.AddressRequest{Address: admin.Address{Line1: to.Line1, Line2: to.Line2, City: to.City, Province: to.State, ZIP: to.ZIP}})
 	})
 }
 
@@ -196,7 +208,9 @@ func (h *harness) replace(kit admin.KitDetail, problem admin.Problem) {
 		h.record("operator: replaced in Tasso's portal", order.ID, h.shop.Tasso.Replace(order.ID))
 	default:
 		h.replacementsFor[order.ID] = true
-		h.do("kits replace", kit.Ref, func(a *admin.Admin) (admin.Result, error) { return a.Replace(h.ctx, operator, kit.Ref, nil) })
+		h.do("kits replace", kit.Ref, func(a *admin.Admin) (admin.Result, error) {
+			return a.ActOnKit(h.ctx, operator, kit.Ref, &admin.ReplaceRequest{})
+		})
 	}
 }
 

@@ -2,19 +2,16 @@ package console
 
 import (
 	"errors"
-	"strings"
 	"testing"
 	"time"
-
-	"onekit/internal/journal"
 )
 
 var noon = time.Date(2027, time.March, 1, 12, 0, 0, 0, time.UTC)
 
 func TestASessionEnds(t *testing.T) {
 	t.Parallel()
-	g := newGate("token")
-	s, err := g.admit(true, "192.0.2.1", "Tester", noon)
+	g := newSessionStore("token")
+	s, err := g.start(true, "192.0.2.1", "Tester", noon)
 	if err != nil || g.find(s.id, noon.Add(sessionLife-time.Second)) != s {
 		t.Fatalf("the session did not last: %v", err)
 	}
@@ -23,25 +20,25 @@ func TestASessionEnds(t *testing.T) {
 	}
 }
 
-func TestAttemptsComeBack(t *testing.T) {
+func TestSignInAttemptsRefill(t *testing.T) {
 	t.Parallel()
-	g := newGate("token")
+	g := newSessionStore("token")
 	for range maxAttempts {
-		if _, err := g.admit(false, "192.0.2.1", "", noon); !errors.Is(err, errWrongKey) {
+		if _, err := g.start(false, "192.0.2.1", "", noon); !errors.Is(err, errWrongKey) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := g.admit(true, "192.0.2.1", "", noon); !errors.Is(err, errTooManyAttempts) {
+	if _, err := g.start(true, "192.0.2.1", "", noon); !errors.Is(err, errTooManyAttempts) {
 		t.Errorf("with no attempts left, got %v", err)
 	}
-	if _, err := g.admit(true, "192.0.2.1", "", noon.Add(attemptEvery+time.Second)); err != nil {
+	if _, err := g.start(true, "192.0.2.1", "", noon.Add(attemptEvery+time.Second)); err != nil {
 		t.Errorf("after the wait, got %v", err)
 	}
 }
 
-func TestAnEmptyTokenAdmitsNobody(t *testing.T) {
+func TestAnEmptyTokenSignsNobodyIn(t *testing.T) {
 	t.Parallel()
-	if _, err := newGate("").admit(true, "192.0.2.1", "", noon); err == nil {
+	if _, err := newSessionStore("").start(true, "192.0.2.1", "", noon); err == nil {
 		t.Error("it admitted someone")
 	}
 }
@@ -50,10 +47,10 @@ func TestALinkIsGoodOnlyForItsTokenAndItsTime(t *testing.T) {
 	t.Parallel()
 	key := linkKey("token", noon.Unix())
 	early := noon.Add(-time.Second)
-	if !newGate("token").validLink(key, early) {
+	if !newSessionStore("token").validLink(key, early) {
 		t.Error("a good link is refused")
 	}
-	if newGate("token").validLink(key, noon) || newGate("other").validLink(key, early) || newGate("token").validLink("9"+key, early) {
+	if newSessionStore("token").validLink(key, noon) || newSessionStore("other").validLink(key, early) || newSessionStore("token").validLink("9"+key, early) {
 		t.Error("an expired, foreign or lengthened link is accepted")
 	}
 }
@@ -66,17 +63,6 @@ func TestOnlyOurOwnPagesAreLocal(t *testing.T) {
 	} {
 		if got := localPath(target, "/"); got != want {
 			t.Errorf("%q leads to %q, want %q", target, got, want)
-		}
-	}
-}
-
-func TestAdviceNamesNoCommandThatHasAButton(t *testing.T) {
-	t.Parallel()
-	for _, kind := range journal.Kinds() {
-		for _, command := range []string{"kits", "subscribers", "deliveries", "notifications", "resume", "explain"} {
-			if text := advice(kind); text == "" || strings.Contains(text, "`onekit "+command) {
-				t.Errorf("the advice for %s is %q", kind, text)
-			}
 		}
 	}
 }

@@ -33,8 +33,8 @@ var (
 	errTooManyAttempts = errors.New("too many attempts")
 )
 
-// gate decides who is signed in. Sessions are kept in memory only, so signing out, or a restart, ends them for good.
-type gate struct {
+// sessionStore decides who is signed in. Sessions are kept in memory only, so signing out, or a restart, ends them for good.
+type sessionStore struct {
 	token string
 	seed  maphash.Seed
 
@@ -52,45 +52,45 @@ type session struct {
 	flash   atomic.Pointer[string] // what their last action did, shown once
 }
 
-func newGate(token string) *gate {
-	g := &gate{token: token, seed: maphash.MakeSeed(), sessions: map[[sha256.Size]byte]*session{}}
-	for i := range g.attempts {
-		g.attempts[i] = rate.NewLimiter(rate.Every(attemptEvery), maxAttempts)
+func newSessionStore(token string) *sessionStore {
+	store := &sessionStore{token: token, seed: maphash.MakeSeed(), sessions: map[[sha256.Size]byte]*session{}}
+	for i := range store.attempts {
+		store.attempts[i] = rate.NewLimiter(rate.Every(attemptEvery), maxAttempts)
 	}
-	return g
+	return store
 }
 
-// admit starts a session if the proof was right. An address with no attempts left is not told whether it was.
-func (g *gate) admit(right bool, address, name string, now time.Time) (*session, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	attempts := g.attempts[maphash.String(g.seed, address)%uint64(len(g.attempts))]
+// start opens a session if the key was right. An address with no attempts left is refused either way.
+func (store *sessionStore) start(right bool, address, name string, now time.Time) (*session, error) {
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	attempts := store.attempts[maphash.String(store.seed, address)%uint64(len(store.attempts))]
 	if attempts.TokensAt(now) < 1 {
 		return nil, errTooManyAttempts
 	}
-	if !right || g.token == "" {
+	if !right || store.token == "" {
 		attempts.AllowN(now, 1)
 		return nil, errWrongKey
 	}
-	maps.DeleteFunc(g.sessions, func(_ [sha256.Size]byte, s *session) bool { return now.After(s.expires) })
+	maps.DeleteFunc(store.sessions, func(_ [sha256.Size]byte, s *session) bool { return now.After(s.expires) })
 	s := &session{id: rand.Text(), name: name, expires: now.Add(sessionLife)}
-	g.sessions[digest(s.id)] = s
+	store.sessions[digest(s.id)] = s
 	return s, nil
 }
 
-func (g *gate) find(id string, now time.Time) *session {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if s := g.sessions[digest(id)]; s != nil && now.Before(s.expires) {
+func (store *sessionStore) find(id string, now time.Time) *session {
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	if s := store.sessions[digest(id)]; s != nil && now.Before(s.expires) {
 		return s
 	}
 	return nil
 }
 
-func (g *gate) end(s *session) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	delete(g.sessions, digest(s.id))
+func (store *sessionStore) end(s *session) {
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	delete(store.sessions, digest(s.id))
 }
 
 func digest(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
@@ -107,8 +107,8 @@ func linkKey(token string, expires int64) string {
 	return until + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
 }
 
-func (g *gate) validLink(key string, now time.Time) bool {
+func (store *sessionStore) validLink(key string, now time.Time) bool {
 	until, _, _ := strings.Cut(key, ".")
 	expires, _ := strconv.ParseInt(until, 10, 64)
-	return admin.SameSecret(key, linkKey(g.token, expires)) && now.Unix() < expires
+	return admin.SameSecret(key, linkKey(store.token, expires)) && now.Unix() < expires
 }

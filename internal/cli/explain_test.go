@@ -26,9 +26,9 @@ func (s *terminal) fingerprint(path string) string {
 	return fmt.Sprintf("%x %v", sha256.Sum256([]byte(s.read(path))), file.ModTime())
 }
 
-func TestExplainTellsOneStoryByEveryName(t *testing.T) {
+func TestExplainGivesTheSameTimelineByEveryName(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	other, sale := d.subscribed(), d.subscribed(abroad())
 	d.Deliver(d.Repeat(sale.Webhooks[0]))
 	d.ok(append([]any{"kits", "address", sale.OrderName, "--note", "they moved"}, provo()...)...)
@@ -39,18 +39,18 @@ func TestExplainTellsOneStoryByEveryName(t *testing.T) {
 		sale.OrderID, sale.OrderName, sale.OrderName[1:], fmt.Sprint("gid://shopify/Order/", sale.OrderID), fmt.Sprint("order:", sale.OrderID),
 		sale.ChargeID, kit.ID, kit.TrackingNumber, strings.ToUpper(sale.Customer.Email), sale.Customer.ID, sale.SubscriptionID,
 	} {
-		story := d.ok("explain", name)
-		if strings.Contains(story, other.OrderName) {
-			t.Errorf("the story of %v has another order:\n%s", name, story)
+		explanation := d.ok("explain", name)
+		if strings.Contains(explanation, other.OrderName) {
+			t.Errorf("the explanation of %v has another order:\n%s", name, explanation)
 		}
-		_, timeline, _ := strings.Cut(story, "EVENT")
-		for _, moment := range []string{"received 2 times", "outside the US", "they moved (by pat)", "POST /orders", kit.ID, "inTransitToPatient", "NEXT", "follows it"} {
+		_, timeline, _ := strings.Cut(explanation, "EVENT")
+		for _, entry := range []string{"received 2 times", "outside the US", "they moved (by pat)", "POST /orders", kit.ID, "inTransitToPatient", "NEXT", "follows it"} {
 			var found bool
-			if _, timeline, found = strings.Cut(timeline, moment); !found {
-				t.Fatalf("the story of %v lacks %q in its place:\n%s", name, moment, story)
+			if _, timeline, found = strings.Cut(timeline, entry); !found {
+				t.Fatalf("the explanation of %v lacks %q in its place:\n%s", name, entry, explanation)
 			}
 		}
-		d.says(story, sale.Customer.Email, "next is longevity", "now holds longevity")
+		d.says(explanation, sale.Customer.Email, "next is longevity", "now holds longevity")
 		d.says(d.ok("search", name), kit.TrackingNumber)
 	}
 	d.says(d.ok("search", sale.Customer.FirstName, sale.Customer.LastName), kit.TrackingNumber)
@@ -58,7 +58,7 @@ func TestExplainTellsOneStoryByEveryName(t *testing.T) {
 
 func TestReadingNeedsOnlyTheFileAndNeverWritesToIt(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sale := d.subscribed()
 	d.subscribed(abroad())
 	bare := newTerminal(t)
@@ -98,7 +98,7 @@ func TestReadingNeedsOnlyTheFileAndNeverWritesToIt(t *testing.T) {
 
 func TestAuditFailsOnAFileBrokenForEachCheck(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.subscribed()
 	d.tassoReports("inTransitToPatient")
 	d.Sell(d.Renew(d.subscribed().SubscriptionID))
@@ -145,7 +145,7 @@ func TestAuditFailsOnAFileBrokenForEachCheck(t *testing.T) {
 
 func TestViewsGiveReadableTimes(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	sale := d.subscribed()
 	d.subscribed(abroad())
 	db, err := sql.Open("sqlite", "file:"+d.Config.DB+"?mode=ro")

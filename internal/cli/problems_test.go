@@ -30,7 +30,7 @@ const aDay = 24 * time.Hour
 
 // incident is one problem, from its cause to its end.
 type incident struct {
-	desk
+	fixture
 	kind    journal.Kind
 	problem admin.Problem
 }
@@ -65,7 +65,7 @@ func (i *incident) resolve() {
 }
 
 // sqlOn stands in for a fault in a file or in onekit.
-func (d desk) sqlOn(path, statement string) {
+func (d fixture) sqlOn(path, statement string) {
 	d.t.Helper()
 	db, err := sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(10000)")
 	d.Must(err)
@@ -75,14 +75,14 @@ func (d desk) sqlOn(path, statement string) {
 }
 
 // unconfirmed sells a kit whose request is lost, and waits until that is a problem.
-func (d desk) unconfirmed() shopsim.Sale {
+func (d fixture) unconfirmed() shopsim.Sale {
 	d.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusBadGateway})
 	sale := d.subscribed()
 	d.Live(1, 31*time.Minute)
 	return sale
 }
 
-func (d desk) tassoReports(status string) {
+func (d fixture) tassoReports(status string) {
 	d.Tasso.SetStatus(d.lastKit().ID, status)
 	d.Run(server.Poll)
 }
@@ -97,13 +97,13 @@ func provo() []any {
 	return []any{"--line1", "12 Canyon Rd", "--city", "Provo", "--state", "Utah", "--zip", "84604"}
 }
 
-func (d desk) holds(sale shopsim.Sale, variant int64) {
+func (d fixture) holds(sale shopsim.Sale, variant int64) {
 	d.Recharge.UpdateSubscription(sale.SubscriptionID, func(s *rechargesim.Subscription) {
 		s.Variant, s.SKU = variant, shopsim.ProductOf(variant, "").SKU
 	})
 }
 
-func (d desk) wantPanel(sale shopsim.Sale, panel string) {
+func (d fixture) wantPanel(sale shopsim.Sale, panel string) {
 	d.t.Helper()
 	held, _ := d.Recharge.Subscription(sale.SubscriptionID)
 	if got := shopsim.ProductOf(held.Variant, "").Panel; got != panel {
@@ -447,7 +447,7 @@ func TestEveryKindOfProblemIsClearedByItsNextStep(t *testing.T) {
 			t.Parallel()
 			for _, incidents := range []map[journal.Kind]func(*incident){kitIncidents(), rotationIncidents(), serviceIncidents()} {
 				if play := incidents[kind]; play != nil {
-					i := &incident{desk: newDesk(t), kind: kind}
+					i := &incident{fixture: newFixture(t), kind: kind}
 					play(i)
 					i.WantProblems()
 					i.Live(1, 15*time.Minute) // and it stays away

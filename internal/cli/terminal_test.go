@@ -93,15 +93,15 @@ func (s *terminal) says(text string, wants ...any) {
 	}
 }
 
-// desk is a terminal beside a running service, with the same settings and clock.
-type desk struct {
+// fixture is a terminal beside a running service, with the same settings and clock.
+type fixture struct {
 	*rigtest.Rig
 	*terminal
 }
 
-func newDesk(t *testing.T, options ...func(*server.Config)) desk {
+func newFixture(t *testing.T, options ...func(*server.Config)) fixture {
 	t.Helper()
-	d := desk{rigtest.New(t, options...), newTerminal(t)}
+	d := fixture{rigtest.New(t, options...), newTerminal(t)}
 	d.env, d.now = d.Env(), d.Clock.Now
 	d.env["USER"], d.env["ONEKIT_DB"], d.env["ONEKIT_ADMIN_TOKEN"] = "pat", d.Config.DB, rig.AdminToken
 	d.env["ONEKIT_CATALOG"] = d.file("catalog.csv", shopsim.CatalogCSV())
@@ -110,19 +110,19 @@ func newDesk(t *testing.T, options ...func(*server.Config)) desk {
 }
 
 // subscribed sells a new subscriber their first panel.
-func (d desk) subscribed(options ...shopsim.Option) shopsim.Sale {
+func (d fixture) subscribed(options ...shopsim.Option) shopsim.Sale {
 	d.T.Helper()
 	return d.Sell(d.Checkout(d.NewSubscriber(), shopsim.Performance, options...))
 }
 
 // lastKit returns the newest order in Tasso's ledger.
-func (d desk) lastKit() tassosim.Order {
+func (d fixture) lastKit() tassosim.Order {
 	orders := d.Tasso.Orders()
 	return orders[len(orders)-1]
 }
 
 // shipByHand places a sale's kit at Tasso as another system would.
-func (d desk) shipByHand(sale shopsim.Sale) string {
+func (d fixture) shipByHand(sale shopsim.Sale) string {
 	patient := d.Tasso.AddPatient(tassosim.Patient{SubjectID: fmt.Sprint("shopify-", sale.Customer.ID)})
 	return d.Tasso.AddOrder(patient, sale.Configuration)
 }

@@ -1,0 +1,422 @@
+# Every kind of problem, the most urgent first. The API, events, alerts, the commands and the console read this table,
+# and `go test ./docs ./server/api -update` writes the runbook and the OpenAPI file from it.
+#
+#   title     what it means, in a few words
+#   critical  a promise may have been broken, so an alert of it waits a minute at most
+#   steps     the console's buttons, the likeliest first: actions of admin.KitActions, or pages of server/console/steps.go
+#   meaning   the runbook's first paragraph
+#   next      what to do, shown with every problem and in the runbook. {KIT}, {CUSTOMER} or {ID} stands for its subject
+#   notes     what the runbook adds to that
+#
+# In the last three, <a|b> reads a where a command can be run, and b on a page, which never shows a command.
+
+- kind: duplicate_kit
+  title: A second kit may have shipped
+  critical: true
+  meaning: >-
+    After a kit was ordered, Tasso listed another order for the same subscriber and configuration that belongs to no
+    kit. The usual cause is a resend whose first send arrived after all.
+  next: >-
+    Cancel one of the two orders in Tasso's portal at once, then resolve this problem.
+  notes: >-
+    Open both there first, to see that they are the same kit. The one to cancel is the one that onekit does not follow;
+    that works only until it ships.
+
+- kind: vendor_down
+  title: A vendor is failing
+  steps: [see-service]
+  meaning: >-
+    Five calls in a row to Tasso, Recharge or Shopify failed. This one problem stands for every kit and swap that waits
+    on that vendor. Nothing is lost, and the first good call closes it.
+  next: >-
+    Check the vendor's status and our credentials< with `onekit doctor`|>. Waiting work goes on by itself afterwards.
+  notes: >-
+    A 401 or 403 means that the credentials or their scopes have changed: correct the settings and restart. Otherwise
+    look at the vendor's status page.
+
+- kind: paused
+  title: Kits are waiting while paused
+  steps: [resume]
+  meaning: >-
+    onekit is paused, by a person or because it started on a backup, and a paid kit has waited for an hour.
+  next: >-
+    <Run `onekit resume`|Resume> when it is safe to ship.
+  notes: >-
+    First make sure that no other copy of onekit, and no previous system, is shipping.
+
+- kind: bad_signatures
+  title: Webhooks are being refused
+  meaning: >-
+    Ten posts in a row to one webhook address had no valid signature. Either a secret was changed at the sender, or a
+    stranger is posting. The next good delivery closes it.
+  next: >-
+    Compare the signing secret in the settings with the sender's, and restart. The sweeps fetch what was missed.
+  notes: >-
+    The secrets are `SHOPIFY_WEBHOOK_SECRET`, `RECHARGE_CLIENT_SECRET` and `JOY_API_SECRET`. A proxy that rewrites
+    bodies has the same effect. Act soon, because senders delete a webhook that keeps failing.
+
+- kind: unconfirmed
+  title: Tasso may or may not have the kit
+  steps: [link, resend]
+  meaning: >-
+    Tasso's answer to a kit order was lost, and `TASSO_SETTLE` later its listing has neither shown the order nor proven
+    it absent. In a quiet shop the proof comes with the next kit. The subscriber's later kits wait behind this one.
+  next: >-
+    Look for the order in Tasso's portal. If it is there, <run `onekit kits link {KIT} TASSO_ORDER`|link it>; if not,
+    <`onekit kits resend {KIT}`|send the kit again>.
+  notes: >-
+    The patient there is `shopify-CUSTOMER_ID`. Send it again only if you are sure.
+
+- kind: possible_duplicate
+  title: The kit may have been sent already
+  steps: [link, resend]
+  meaning: >-
+    Before sending, onekit found a Tasso order for this subscriber and configuration that belongs to no kit and is not
+    older than the payment. This is expected after a restore, and when the previous system's kits were not imported.
+  next: >-
+    If <a candidate|one of Tasso's orders> is this kit, <run `onekit kits link {KIT} TASSO_ORDER`|link it>; if none is,
+    <`onekit kits resend {KIT}`|send the kit>.
+  notes: >-
+    <`onekit kits show KIT`|The kit's page> lists the candidates. Sending it dismisses them for this kit only. To link
+    many, <use `onekit kits import`|import them>.
+
+- kind: cancelled_after_send
+  title: Cancelled after the kit was sent
+  meaning: >-
+    The order was cancelled or refunded after its kit went to Tasso. onekit can't cancel a Tasso order.
+  next: >-
+    Cancel the order in Tasso's portal if it has not shipped, then resolve this problem.
+  notes: >-
+    That works while it is `accepted` or `pendingFulfillment`, and the next poll then closes the problem by itself.
+
+- kind: tasso_refused
+  title: Tasso refused the kit
+  steps: [address, edit-subscriber, retry]
+  meaning: >-
+    Tasso rejected the patient or the order, and the problem quotes its words. Nothing was ordered.
+  next: >-
+    Correct what Tasso objects to< with `onekit kits address {KIT}` or `onekit subscribers set`|, in the address or the
+    subscriber>, or <run `onekit kits retry {KIT}`|retry>.
+  notes: >-
+    Correct the address if Tasso can't verify it, and the subscriber for a missing birth date or the like. Both release
+    the kit. For an unknown configuration, correct the catalog, restart, and <run
+    `onekit kits retry --reason tasso_refused`|retry all of these>.
+
+- kind: bad_address
+  title: The address can't be shipped to
+  steps: [address, cancel]
+  meaning: >-
+    The shipping address is incomplete, or is outside the US and its territories.
+  next: >-
+    Ask the customer for a US address< and run `onekit kits address {KIT}`|>, or <`onekit kits cancel {KIT}`|cancel the
+    kit>.
+  notes: >-
+    Give the whole new address. Correct it in Recharge too, or the next renewal is held again. If you cancel the kit,
+    refund the order.
+
+- kind: no_subscriber
+  title: The buyer is not a subscriber
+  steps: [add-subscriber, assign]
+  meaning: >-
+    The buyer has not been added as a subscriber within `ONEKIT_MATCH_WAIT` of the order, or the order names no
+    customer.
+  next: >-
+    <`onekit kits show {KIT}` gives their customer id. Add them with `onekit subscribers set`, which|Adding the buyer>
+    releases the kit<, or run `onekit kits assign {KIT} CUSTOMER`|. If it is for someone else, assign it to them>.
+  notes: >-
+    For a guest's order, add the person and then assign the kit. If many appear, the shop's app has stopped calling
+    `PUT /api/subscribers`.
+
+- kind: no_charge
+  title: No charge, and the order lacks details
+  steps: [address, cancel]
+  meaning: >-
+    Recharge has no charge for the order, and the order itself lacks its lines or a full address. Shopify leaves the
+    address out for an app without access to personal data, and a swept order never has one.
+  next: >-
+    The kit goes on when the charge comes. If none will, <run `onekit kits address {KIT}`|give it an address> or
+    <`onekit kits cancel {KIT}`|cancel it>.
+  notes: >-
+    A fuller order releases it too. The address is in Shopify's admin.
+
+- kind: likely_gift
+  title: The kit may be a gift
+  steps: [assign, ship-anyway]
+  meaning: >-
+    The recipient shares neither first nor last name with the subscriber. Sent as it is, the sample would be filed
+    under the wrong person.
+  next: >-
+    <Run `onekit kits assign {KIT} CUSTOMER` for|Assign it to> the person who will give the sample, or
+    <`onekit kits retry {KIT}`|ship it anyway> if that is the buyer.
+  notes: >-
+    If it is a gift, add the recipient as a subscriber first.
+
+- kind: catalog_conflict
+  title: SKU and variant disagree
+  steps: [retry]
+  meaning: >-
+    The line's SKU and its variant map to different Tasso configurations. Either the catalog is wrong, or the
+    subscription has `sku_override` on and kept its old SKU.
+  next: >-
+    Correct the catalog and restart<| onekit>, then <run `onekit kits retry {KIT}`|retry>.
+  notes: >-
+    If the charge itself is wrong, turn `sku_override` off in Recharge, place the right order in Tasso's portal, and
+    <run `onekit kits link KIT TASSO_ORDER`|link the kit to it>.
+
+- kind: extra_kits
+  title: More than one kit was paid for
+  steps: [extra]
+  meaning: >-
+    The order paid for more than one kit. onekit sends only the first by itself, since the others may be for other
+    people.
+  next: >-
+    <Run `onekit kits extra {KIT}` for the second kit, again with --unit 3 for a third, and so on;|Order each further
+    kit,> or refund them<| and resolve this problem>.
+  notes: >-
+    Order them here only if they are for the same person. Otherwise refund those lines, or order them in Tasso's portal
+    and resolve the problem.
+
+- kind: not_ordered
+  title: Not ordered after an hour
+  steps: [retry]
+  meaning: >-
+    A kit has waited for an hour, and no vendor is down. The cause says what for.
+  next: >-
+    <Run `onekit explain {KIT}` to see|The kit's timeline says> what it waits for<, and `onekit kits retry {KIT}` to
+    try now|>.
+  notes: >-
+    If it is behind an earlier kit, settle that one, or wait for its order to leave `accepted`. One that awaits Tasso's
+    listing after a start goes by itself after `TASSO_SETTLE`. The problem closes when the kit is ordered.
+
+- kind: kit_trouble
+  title: Tasso reports trouble
+  steps: [replace]
+  meaning: >-
+    Tasso reports the order as delayed, failed, rejected, returned, cancelled or with a problem, or in a status that
+    onekit does not know.
+  next: >-
+    Look at the order in Tasso's portal. If it failed or is lost, <run `onekit kits replace {KIT}`|replace the kit>.
+  notes: >-
+    The problem also closes when the order moves on, or is replaced in the portal.
+
+- kind: not_shipped
+  title: Not shipped after 5 days
+  steps: [replace]
+  meaning: >-
+    Tasso accepted the order 5 days ago and has not shipped it.
+  next: >-
+    Ask Tasso about the order. If it will never ship, <run `onekit kits replace {KIT}`|replace the kit>.
+  notes: >-
+    Have Tasso cancel it first. The problem closes when the kit ships.
+
+- kind: stuck_in_transit
+  title: In transit for 10 days
+  steps: [replace]
+  meaning: >-
+    The kit has been on its way, to the subscriber or to the lab, for 10 days.
+  next: >-
+    Check the tracking. If the kit is lost, <run `onekit kits replace {KIT}`|replace it>.
+  notes: >-
+    Give a new address if need be.
+
+- kind: tasso_order_missing
+  title: Tasso does not know the order
+  steps: [link, replace]
+  meaning: >-
+    Tasso does not know the order id on this kit. It was probably mistyped in a link or an import.
+  next: >-
+    Find the right id in Tasso's portal< and run `onekit kits link {KIT} TASSO_ORDER`|, and link the kit to it>. If
+    there is none, <run `onekit kits replace {KIT}`|replace the kit>.
+
+- kind: paid_at_cutover
+  title: Ordered before the cut-over, paid after
+  steps: [ship-anyway, link]
+  meaning: >-
+    The order was placed before `ONEKIT_START_AT`, so onekit left it to the previous system. But Shopify reported it
+    paid after that moment, so the previous system may never have heard of it.
+  next: >-
+    If the previous system did not ship it, <run `onekit kits retry {KIT}`|ship it now>; if it did,
+    <`onekit kits link {KIT} TASSO_ORDER`|link its Tasso order>.
+  notes: >-
+    Look for its kit in Tasso's portal to find out.
+
+- kind: rotation_variant_desync
+  title: Recharge holds the wrong panel
+  steps: [see-rotation]
+  meaning: >-
+    Three tries to swap a subscription to its next panel have failed. If it renews now, it ships the wrong panel.
+    onekit keeps trying, and the first good swap closes the problem.
+  next: >-
+    onekit keeps trying. If Recharge keeps refusing, change the subscription there before it renews.
+  notes: >-
+    Recharge refuses to swap a prepaid subscription, and keeps the old SKU when `sku_override` is on. If the catalog
+    has no variant for the subscriber's sex, <run `onekit subscribers set CUSTOMER --sex`|edit the subscriber>.
+
+- kind: wrong_panel
+  title: Charged for another panel
+  meaning: >-
+    A renewal was billed for another panel than the one due, usually because a swap came too late. The subscriber gets
+    the kit that they paid for. The panel that was due stays next, and the subscription is swapped to it.
+  next: >-
+    The panel that was due is still next. Tell the subscriber if need be, then resolve this problem.
+  notes: >-
+    It closes by itself if an earlier charge turns up and explains it.
+
+- kind: panel_owed
+  title: A cancelled kit's panel is still owed
+  steps: [set-next-panel]
+  meaning: >-
+    A kit was cancelled before it was sent, but its charge had already moved the rotation on.
+  next: >-
+    Move the subscriber back <with `onekit subscribers set-next`|to that panel>, or resolve this problem to skip the
+    panel.
+  notes: >-
+    <The command takes `CUSTOMER PANEL`. |>Once they are moved back, they get the panel next time.
+
+- kind: second_subscription
+  title: Two panel subscriptions
+  steps: [edit-subscriber]
+  meaning: >-
+    One subscriber was charged for a second panel subscription. Its kits ship, but only one subscription rotates.
+  next: >-
+    Cancel one in Recharge. To follow the new one, <run `onekit subscribers set {CUSTOMER} --subscription ID`|edit the
+    subscriber>; to keep the old one, resolve this problem.
+  notes: >-
+    If you cancel the one that onekit follows, it moves to the other by itself.
+
+- kind: no_panel_line
+  title: The subscription holds no panel
+  meaning: >-
+    The subscription that a rotation follows was charged for something that is not a panel, so the rotation stayed.
+  next: >-
+    Put the subscription back on a panel in Recharge, or add its variant to the catalog, then resolve this problem.
+  notes: >-
+    If the product is a panel, add its variant, and <run `onekit subscribers set-next`|set the next panel> to put the
+    subscriber on the right one.
+
+- kind: unknown_variant
+  title: A variant outside the catalog
+  steps: [set-next-panel]
+  meaning: >-
+    A subscription holds a variant that is no panel in the catalog. Someone may have chosen it on purpose, so onekit
+    leaves it alone.
+  next: >-
+    Add the variant to the catalog and restart, or <run `onekit subscribers set-next {CUSTOMER} PANEL`|set the next
+    panel> to put the subscription back on a panel.
+
+- kind: ambiguous_email
+  title: Several subscribers share an email
+  meaning: >-
+    A charge names no known customer, and several subscribers share its email. No rotation moved.
+  next: >-
+    <Correct|Search for the email, correct> the wrong subscriber's< email with `onekit subscribers set`|>, give the
+    right one their <--|>subscription, <move them with `onekit subscribers set-next`|set their next panel>, then
+    resolve this problem.
+  notes: >-
+    Recharge shows who the right person is.
+
+- kind: delivery_failing
+  title: A delivery keeps failing
+  steps: [replay]
+  meaning: >-
+    Acting on a stored webhook has failed three times, or has hit a bug. It is tried again with backoff, and blocks no
+    other.
+  next: >-
+    onekit keeps trying. <See it with `onekit deliveries show {ID}`, and run `onekit deliveries replay {ID}`|Replay the
+    delivery> once the cause is fixed.
+  notes: >-
+    The problem quotes the error, and the log has more.
+
+- kind: delivery_unreadable
+  title: A signed delivery is unreadable
+  steps: [replay]
+  meaning: >-
+    A webhook had a valid signature, but its body is broken JSON or does not fit its topic. It is kept.
+  next: >-
+    <See it with `onekit deliveries show {ID}`|Look at its body>. Replay it after an upgrade, or resolve this problem.
+  notes: >-
+    If it stood for an order or a charge, <check with `onekit explain`|search for that, to check> that a sweep has
+    found it.
+
+- kind: listing_refused
+  title: Tasso refuses to list orders
+  steps: [see-service]
+  meaning: >-
+    Tasso answers `GET /orders` with 400, 404 or 405. Kits still ship, and open orders are polled one by one.
+  next: >-
+    Ask Tasso to allow GET /orders. Until then, unconfirmed kits need a person and a restore is not guarded.
+  notes: >-
+    Nothing then stops a restored file from shipping the lost days again, so import those kits before you resume.
+
+- kind: job_failing
+  title: A background job is failing
+  steps: [see-service]
+  meaning: >-
+    A worker or a periodic job has failed five times in a row, or has hit a bug. It keeps trying, and a good run closes
+    the problem.
+  next: >-
+    Read the service's log< and run `onekit doctor`|>. The job keeps trying.
+  notes: >-
+    The problem quotes the error. For the sweep, <`onekit doctor` usually finds|the usual cause is> a missing scope.
+
+- kind: webhook_restored
+  title: A deleted webhook was put back
+  meaning: >-
+    A sender had deleted one of our webhooks, as it does after failed deliveries, and onekit has registered it again.
+  next: >-
+    Find out why deliveries failed, then resolve this problem. The sweeps fetch what was missed.
+  notes: >-
+    Look for an outage, a certificate or a secret.
+
+- kind: backup_failed
+  title: The backup failed
+  steps: [see-service]
+  meaning: >-
+    The scheduled backup, or the command that carries it off the machine, failed. It is tried again every 5 minutes,
+    and a good one closes the problem.
+  next: >-
+    Check the disk space, the backup folder and ONEKIT_BACKUP_COMMAND. It is tried again within minutes.
+  notes: >-
+    Check the folder's permissions too, and try `ONEKIT_BACKUP_COMMAND` by hand.
+
+- kind: backup_stale
+  title: The last backup is old
+  steps: [see-service]
+  meaning: >-
+    No backup has succeeded for two periods and an hour.
+  next: >-
+    Take one by hand <with `onekit backup FILE`|on the server>, and read the service's log. This closes when a
+    scheduled backup succeeds.
+
+- kind: notification_failing
+  title: Notifications are not getting through
+  steps: [see-unsent]
+  meaning: >-
+    Alerts, events, emails or tracking numbers keep failing on one channel. They are kept, and go out in order once it
+    works.
+  next: >-
+    Check the receiver and its settings. Everything is kept, and sent in order once it is back.<
+    `onekit notifications list --unsent` shows what waits, and why.|>
+  notes: >-
+    The list of notifications has the last error of each.
+
+- kind: data_request
+  title: A customer asked for their data
+  steps: [download-data]
+  meaning: >-
+    A customer has asked Shopify for a copy of their data. Shopify allows 30 days.
+  next: >-
+    Send them <the output of `onekit subscribers show {CUSTOMER} --json`|what onekit holds>, then resolve this problem.
+  notes: >-
+    Send it by way of the shop's owner.
+
+- kind: shop_redact
+  title: Shopify asks to erase the shop
+  meaning: >-
+    The app was uninstalled, and Shopify asks for the shop's data to be erased. onekit does not do that by itself,
+    since kits may still be on their way.
+  next: >-
+    If the shop has left for good, <run `onekit backup --redact FILE`|take a redacted backup on the server>, stop
+    onekit, and delete the database and its backups. If not, resolve this problem.
+  notes: >-
+    The redacted backup is the record to keep. An app that was only reinstalled has not left.

@@ -1,0 +1,64 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"onekit/fulfillment"
+	"onekit/schema"
+)
+
+// RetryFilter selects the kits to retry together. It needs at least one field.
+type RetryFilter struct {
+	Reason fulfillment.Reason `json:"reason" placeholder:"REASON" help:"All kits with this reason."`
+	SKU    string             `json:"sku" name:"sku" placeholder:"SKU" help:"All kits whose order has this SKU."`
+}
+
+// Run implements BulkRequest.
+func (f *RetryFilter) Run(ctx context.Context, a *Admin, by Operator) (Result, error) {
+	return a.RetryAll(ctx, by, *f)
+}
+
+// RetryAll retries the kits that match. Overruling a rule, such as a
+// cancellation or the cut-over, ships a kit that may not be owed, so that is done only one at a time.
+func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (Result, error) {
+	reasons := fulfillment.RetriedInBulk()
+	switch {
+	case filter == RetryFilter{}:
+		return Result{}, errorf(Invalid, "name a kit, a reason or a SKU")
+	case filter.Reason != "" && !slices.Contains(reasons, filter.Reason):
+		return Result{}, errorf(Invalid, "kits are retried together only for these reasons: %v", reasons)
+	}
+	var retried int
+	for _, state := range []fulfillment.State{fulfillment.Waiting, fulfillment.Held, fulfillment.Skipped} {
+		// A page at a time, so that intake is never kept waiting for long.
+		for page := (fulfillment.Filter{State: state, Reason: filter.Reason, Limit: PageSize}); ; {
+			kits, err := fulfillment.Kits(a.DB.Read(ctx), page)
+			if err != nil {
+				return Result{}, err
+			}
+			if len(kits) == 0 {
+				break
+			}
+			page.Before = kits[len(kits)-1].ID
+			err = a.DB.Write(ctx, func(tx *schema.Tx) error {
+				for _, listed := range kits {
+					k, err := fulfillment.GetKit(tx.Reader, listed.Ref())
+					if err != nil || k.Reason != listed.Reason || !slices.Contains(reasons, k.Reason) || !k.HasSKU(tx, filter.SKU) {
+						continue // a failed read fails the transaction
+					}
+					if err := k.Retry(tx, by, ""); err != nil && !errors.Is(err, errAlreadyDone) {
+						return err
+					}
+					retried++
+				}
+				return nil
+			})
+			if err != nil {
+				return Result{}, classify(err)
+			}
+		}
+	}
+	return Result{Changed: retried > 0, Message: "Retried " + Count(retried, "kit") + "."}, nil
+}
