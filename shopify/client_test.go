@@ -70,12 +70,12 @@ func TestOrdersArePagedInOrderOfUpdate(t *testing.T) {
 	orders, err := s.list(t, start.Add(time.Hour))
 	same(t, err, nil)
 	same(t, len(orders), 122)
-	same(t, s.Calls(shopifysim.OpOrders), 3)
+	same(t, s.Calls(shopifysim.OpOrders), 4)
 	same(t, len(orders[120].Lines), 130)
 	same(t, orders[121], shopify.Order{
 		ID: first.ID, Name: "#1001", FinancialStatus: "paid", CustomerID: 7,
 		CreatedAt: start, ProcessedAt: start, UpdatedAt: s.now(), CancelledAt: s.now(),
-		Lines: []shopify.Line{{ID: 11, Variant: 21, SKU: "KIT", Quantity: 3, Current: 2}},
+		Lines: []shopify.Line{{ID: 11, Variant: 21, SKU: "KIT", Title: "Panel", Quantity: 3, Current: 2, Cents: 13410}},
 	})
 }
 

@@ -12,16 +12,20 @@ import (
 	"onekit/internal/remote"
 )
 
-const orderLineFields = `nodes { id sku quantity currentQuantity variant { id } } pageInfo { hasNextPage endCursor }`
+const orderLineFields = `nodes {
+  id sku title quantity currentQuantity variant { id }
+  discountedUnitPriceAfterAllDiscountsSet { shopMoney { amount } }
+} pageInfo { hasNextPage endCursor }`
 
 // A list costs 2 points and each object that it may hold 1, so this asks for
-// 2 + 50 × (4 + 5 × 2) = 702 of the 1,000 that one query may cost.
+// 2 + 40 × (8 + 4 × 4) = 962 of the 1,000 that one query may cost.
 const ordersQuery = `query Orders($search: String!, $after: String) {
-  orders(first: 50, after: $after, sortKey: UPDATED_AT, query: $search) {
+  orders(first: 40, after: $after, sortKey: UPDATED_AT, query: $search) {
     nodes {
       legacyResourceId name test displayFinancialStatus createdAt processedAt updatedAt cancelledAt
       customer { id }
-      lineItems(first: 5) { ` + orderLineFields + ` }
+      lineItems(first: 4) { ` + orderLineFields + ` }
+      refunds { id refundLineItems(first: 1) { nodes { id } } }
     }
     pageInfo { hasNextPage endCursor }
   }
@@ -64,6 +68,10 @@ func (c *Client) webhookBody(ctx context.Context, order listedOrder) (json.RawMe
 	if err != nil {
 		return nil, err
 	}
+	refunds, err := c.moneyRefunds(ctx, order.Refunds)
+	if err != nil {
+		return nil, err
+	}
 	body := orderBody{
 		ID:              order.ID,
 		Name:            order.Name,
@@ -75,10 +83,11 @@ func (c *Client) webhookBody(ctx context.Context, order listedOrder) (json.RawMe
 		CancelledAt:     order.CancelledAt.UTC(),
 		Customer:        order.Customer,
 		Lines:           make([]lineBody, len(lines)),
+		Refunds:         refunds,
 	}
 	for i, line := range lines {
 		quantity := line.Quantity.Or(1)
-		body.Lines[i] = lineBody{line.ID, line.SKU, line.Variant.ID, quantity, line.Current.Or(quantity)}
+		body.Lines[i] = lineBody{line.ID, line.SKU, line.Variant.ID, quantity, line.Current.Or(quantity), line.Title, line.Price.Shop.Amount}
 	}
 	return json.Marshal(body)
 }
@@ -115,6 +124,7 @@ type listedOrder struct {
 	CancelledAt     loose.Time             `json:"cancelledAt"`
 	Customer        node                   `json:"customer"`
 	Lines           connection[listedLine] `json:"lineItems"`
+	Refunds         []listedRefund         `json:"refunds"`
 }
 
 type listedLine struct {
@@ -123,20 +133,23 @@ type listedLine struct {
 	Variant  node              `json:"variant"`
 	Quantity loose.OptionalInt `json:"quantity"`
 	Current  loose.OptionalInt `json:"currentQuantity"`
+	Title    loose.Text        `json:"title"`
+	Price    moneyBag          `json:"discountedUnitPriceAfterAllDiscountsSet"`
 }
 
 // orderBody is a listed order under the names that a webhook uses.
 type orderBody struct {
-	ID              loose.Int  `json:"id"`
-	Name            loose.Text `json:"name"`
-	Test            loose.Bool `json:"test"`
-	FinancialStatus string     `json:"financial_status"`
-	CreatedAt       time.Time  `json:"created_at,omitzero"`
-	ProcessedAt     time.Time  `json:"processed_at,omitzero"`
-	UpdatedAt       time.Time  `json:"updated_at,omitzero"`
-	CancelledAt     time.Time  `json:"cancelled_at,omitzero"`
-	Customer        node       `json:"customer,omitzero"`
-	Lines           []lineBody `json:"line_items"`
+	ID              loose.Int    `json:"id"`
+	Name            loose.Text   `json:"name"`
+	Test            loose.Bool   `json:"test"`
+	FinancialStatus string       `json:"financial_status"`
+	CreatedAt       time.Time    `json:"created_at,omitzero"`
+	ProcessedAt     time.Time    `json:"processed_at,omitzero"`
+	UpdatedAt       time.Time    `json:"updated_at,omitzero"`
+	CancelledAt     time.Time    `json:"cancelled_at,omitzero"`
+	Customer        node         `json:"customer,omitzero"`
+	Lines           []lineBody   `json:"line_items"`
+	Refunds         []wireRefund `json:"refunds,omitzero"`
 }
 
 type lineBody struct {
@@ -145,4 +158,6 @@ type lineBody struct {
 	Variant  loose.Int  `json:"variant_id,omitzero"`
 	Quantity int64      `json:"quantity"`
 	Current  int64      `json:"current_quantity"`
+	Title    loose.Text `json:"title,omitzero"`
+	Price    cents      `json:"price,omitzero"` // after discounts, so the body lists none
 }

@@ -24,6 +24,8 @@ type Order struct {
 	Email, FirstName, LastName string
 	Address                    Address // where it ships
 	Lines                      []Line
+	// Refunds are those of money alone. A refund of units shows in the Current of their line.
+	Refunds []Refund
 }
 
 // Address is a shipping address. Province and Country hold the code if there is one, else the name.
@@ -34,8 +36,9 @@ type Address struct {
 // Line is a line of an order. Quantity still counts removed units, and Current does not.
 type Line struct {
 	ID, Variant       int64
-	SKU               string
+	SKU, Title        string
 	Quantity, Current int
+	Cents             int64 // for one unit after discounts, rounded down, in the shop's currency
 }
 
 // Paid reports whether the order was paid and not refunded in full.
@@ -80,6 +83,11 @@ func ReadOrder(body []byte) (Order, error) {
 	for _, line := range wire.Lines {
 		order.Lines = append(order.Lines, line.line())
 	}
+	for _, refund := range wire.Refunds {
+		if refund.ID > 0 && len(refund.Lines) == 0 {
+			order.Refunds = append(order.Refunds, refund.refund(order.ID))
+		}
+	}
 	return order, nil
 }
 
@@ -106,6 +114,7 @@ type wireOrder struct {
 	Customer        wireCustomer `json:"customer"`
 	Address         wireAddress  `json:"shipping_address"`
 	Lines           []wireLine   `json:"line_items"`
+	Refunds         []wireRefund `json:"refunds"`
 
 	// No order has these. Refunds and fulfilments have the first two, customers the others.
 	ParentOrder loose.Int  `json:"order_id"`
@@ -158,11 +167,25 @@ func (w *wireAddress) address() Address {
 }
 
 type wireLine struct {
-	ID       loose.Int         `json:"id"`
-	Variant  loose.Int         `json:"variant_id"`
-	SKU      loose.Text        `json:"sku"`
-	Quantity loose.OptionalInt `json:"quantity"`
-	Current  loose.OptionalInt `json:"current_quantity"`
+	ID        loose.Int         `json:"id"`
+	Variant   loose.Int         `json:"variant_id"`
+	SKU       loose.Text        `json:"sku"`
+	Quantity  loose.OptionalInt `json:"quantity"`
+	Current   loose.OptionalInt `json:"current_quantity"`
+	Title     loose.Text        `json:"title"`
+	Price     cents             `json:"price"`
+	Discounts []money           `json:"discount_allocations"` // each for all units, removed ones too
+}
+
+func (w *wireLine) unitPrice() cents {
+	var discount cents
+	for _, allocation := range w.Discounts {
+		discount += max(allocation.Amount, 0)
+	}
+	if discount == 0 {
+		return max(w.Price, 0)
+	}
+	return max(w.Price-((discount-1)/cents(max(w.Quantity.Value, 1))+1), 0)
 }
 
 func (w *wireLine) line() Line {
@@ -171,6 +194,8 @@ func (w *wireLine) line() Line {
 		ID:       int64(w.ID),
 		Variant:  int64(w.Variant),
 		SKU:      string(w.SKU),
+		Title:    string(w.Title),
+		Cents:    int64(w.unitPrice()),
 		Quantity: int(quantity),
 		Current:  int(w.Current.Or(quantity)),
 	}

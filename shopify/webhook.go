@@ -55,49 +55,6 @@ func (m *keyPresent) UnmarshalJSON([]byte) error {
 	return nil
 }
 
-// Refund is the body of refunds/create. A refund of only money has no lines.
-type Refund struct {
-	ID, OrderID int64
-	Lines       []RefundLine
-}
-
-// RefundLine is the refunded part of an order's line.
-type RefundLine struct {
-	LineID, Variant int64
-	SKU             string
-	Quantity        int
-}
-
-// ParseRefund reads the body of refunds/create.
-func ParseRefund(body []byte) (Refund, error) {
-	var wire struct {
-		ID      loose.Int `json:"id"`
-		OrderID loose.Int `json:"order_id"`
-		Lines   []struct {
-			LineID   loose.OptionalInt `json:"line_item_id"`
-			Quantity loose.OptionalInt `json:"quantity"`
-			Line     wireLine          `json:"line_item"`
-		} `json:"refund_line_items"`
-	}
-	if err := loose.Decode(body, &wire); err != nil {
-		return Refund{}, err
-	}
-	if wire.ID <= 0 || wire.OrderID <= 0 {
-		return Refund{}, errors.New("the body is not a refund: it needs an id and an order_id")
-	}
-	refund := Refund{ID: int64(wire.ID), OrderID: int64(wire.OrderID)}
-	for _, item := range wire.Lines {
-		line := item.Line.line()
-		refund.Lines = append(refund.Lines, RefundLine{
-			LineID:   item.LineID.Or(line.ID),
-			Variant:  line.Variant,
-			SKU:      line.SKU,
-			Quantity: int(item.Quantity.Or(1)),
-		})
-	}
-	return refund, nil
-}
-
 // PrivacyRequest is the body of a privacy topic. That of shop/redact names no customer.
 type PrivacyRequest struct {
 	CustomerID  int64

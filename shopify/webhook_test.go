@@ -31,7 +31,7 @@ func kitOrder() shopifysim.Order {
 			FirstName: "Ada", LastName: "Sample", Line1: "1 Example St", Line2: "Apt 2", City: "Austin",
 			Province: "Texas", ProvinceCode: "TX", ZIP: "78704", Country: "United States", CountryCode: "US", Phone: "+12025550100",
 		},
-		Lines: []shopifysim.Line{{ID: 11, Variant: 21, SKU: "KIT", Quantity: 3, Removed: 1, Cents: 14900}},
+		Lines: []shopifysim.Line{{ID: 11, Variant: 21, SKU: "KIT", Title: "Panel", Quantity: 3, Removed: 1, Cents: 14900, Discount: 1490}},
 	}
 }
 
@@ -76,13 +76,13 @@ func TestParseOrder(t *testing.T) {
 			FirstName: "Ada", LastName: "Sample", Line1: "1 Example St", Line2: "Apt 2", City: "Austin",
 			Province: "TX", ZIP: "78704", Country: "US", Phone: "+12025550100",
 		},
-		Lines: []shopify.Line{{ID: 11, Variant: 21, SKU: "KIT", Quantity: 3, Current: 2}},
+		Lines: []shopify.Line{{ID: 11, Variant: 21, SKU: "KIT", Title: "Panel", Quantity: 3, Current: 2, Cents: 13410}},
 	})
 }
 
 func TestMistypedFieldsNeverFailAnOrder(t *testing.T) {
 	t.Parallel()
-	fields := []string{"name", "test", "financial_status", "created_at", "cancelled_at", "email", "customer", "shipping_address", "line_items"}
+	fields := []string{"name", "test", "financial_status", "created_at", "cancelled_at", "email", "customer", "shipping_address", "line_items", "refunds"}
 	for _, field := range fields {
 		for _, value := range []string{`null`, `""`, `1.5`, `true`, `[]`, `[null,3]`, `{}`, `{"id":{}}`} {
 			order, err := shopify.ParseOrder([]byte(`{"` + field + `":` + value + `,"id":"5"}`))
@@ -130,7 +130,10 @@ func TestParseRefund(t *testing.T) {
 	sim, order := placed(kitOrder())
 	refund, _ := sim.Refund(order.ID)
 	got, _ := shopify.ParseRefund(refund.Body())
-	same(t, got, shopify.Refund{ID: refund.ID, OrderID: order.ID, Lines: []shopify.RefundLine{{LineID: 11, Variant: 21, SKU: "KIT", Quantity: 2}}})
+	same(t, got, shopify.Refund{
+		ID: refund.ID, OrderID: order.ID, Cents: 2*13410 + 1676, // with tax, and without the shipping
+		Lines: []shopify.RefundLine{{LineID: 11, Variant: 21, SKU: "KIT", Quantity: 2}},
+	})
 }
 
 func TestParsePrivacyRequest(t *testing.T) {

@@ -17,6 +17,7 @@ const (
 	OpToken           = "token"
 	OpOrders          = "orders"
 	OpOrder           = "order" // its further lines, or its fulfilment orders
+	OpRefund          = "refund"
 	OpFulfilmentOrder = "fulfillmentOrder"
 	OpFulfil          = "fulfillmentCreate"
 	OpListWebhooks    = "webhookSubscriptions"
@@ -135,6 +136,8 @@ func (s *Sim) resolveRoot(f field) any {
 		return s.withScope("read_orders", f, s.listOrders)
 	case OpOrder:
 		return s.withScope("read_orders", f, s.findOrder)
+	case OpRefund:
+		return s.withScope("read_orders", f, s.findRefund)
 	case OpFulfilmentOrder:
 		return s.withScope(fulfilScope, f, s.findFulfilmentOrder)
 	case OpFulfil:

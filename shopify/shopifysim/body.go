@@ -11,23 +11,29 @@ import (
 
 const shippingCents = 595
 
-// Body returns the order as orders/paid and orders/cancelled carry it. Its
+// Body returns the order as the orders/* topics carry it. Its
 // size, and the tokens that don't compress, are like those of a real one.
 func (o Order) Body() []byte { return encode(o.wire()) }
 
 func (o Order) wire() wireOrder {
-	var subtotal, current int
+	var listed, subtotal, current, currentDiscount int
 	lines := []wireLine{}
 	for _, line := range o.Lines {
-		subtotal += line.Cents * line.Quantity
-		current += line.Cents * line.current()
+		listed += line.Cents * line.Quantity
+		subtotal += line.unitCents() * line.Quantity
+		current += line.unitCents() * line.Current()
+		currentDiscount += line.Discount * line.Current()
 		lines = append(lines, line.wire())
+	}
+	refunds := []wireRefund{}
+	for _, refund := range o.Refunds {
+		refunds = append(refunds, refund.wire())
 	}
 	if o.Anonymous {
 		o.Customer = Customer{ID: o.Customer.ID}
 	}
-	total, currentTotal := subtotal+taxOn(subtotal)+shippingCents, current+taxOn(current)+shippingCents
-	free, shipping, token := moneyOf(0), moneyOf(shippingCents), o.token("order")
+	total, currentTotal := subtotal+taxOn(subtotal)+shippingCents, o.total()
+	shipping, token := moneyOf(shippingCents), o.token("order")
 	wire := wireOrder{
 		ID:                 o.ID,
 		GID:                gid("Order", o.ID),
@@ -40,7 +46,7 @@ func (o Order) wire() wireOrder {
 		CurrentShippingSet: shipping,
 		CurrentSubtotal:    remotesim.Dollars(current),
 		CurrentSubtotalSet: moneyOf(current),
-		CurrentDiscountSet: free,
+		CurrentDiscountSet: moneyOf(currentDiscount),
 		CurrentTotal:       remotesim.Dollars(currentTotal),
 		CurrentTotalSet:    moneyOf(currentTotal),
 		CurrentTaxSet:      moneyOf(taxOn(current)),
@@ -58,8 +64,8 @@ func (o Order) wire() wireOrder {
 		TaxLines:           taxLines(subtotal),
 		Test:               o.Test,
 		Token:              token,
-		DiscountSet:        free,
-		LinesTotalSet:      moneyOf(subtotal),
+		DiscountSet:        moneyOf(listed - subtotal),
+		LinesTotalSet:      moneyOf(listed),
 		Total:              remotesim.Dollars(total),
 		TotalSet:           moneyOf(total),
 		ShippingSet:        shipping,
@@ -68,6 +74,7 @@ func (o Order) wire() wireOrder {
 		BillingAddress:     o.Address.wire(o.Anonymous),
 		Customer:           o.Customer.wire(o.Anonymous),
 		Lines:              lines,
+		Refunds:            refunds,
 		ShippingAddress:    o.Address.wire(o.Anonymous),
 		ShippingLines:      [1]wireCarrier{{o.ID / 1024, "Standard", remotesim.Dollars(shippingCents), shipping, shipping}},
 	}
@@ -130,10 +137,14 @@ func (a Address) wire(anonymous bool) *wireAddress {
 }
 
 func (l Line) wire() wireLine {
+	discounts := []wireDiscount{}
+	if cents := l.Discount * l.Quantity; cents > 0 {
+		discounts = append(discounts, wireDiscount{Amount: remotesim.Dollars(cents), AmountSet: moneyOf(cents)})
+	}
 	return wireLine{
 		ID:               l.ID,
 		GID:              gid("LineItem", l.ID),
-		Current:          l.current(),
+		Current:          l.Current(),
 		Fulfillable:      l.remaining(),
 		Service:          "manual",
 		Price:            remotesim.Dollars(l.Cents),
@@ -145,6 +156,7 @@ func (l Line) wire() wireLine {
 		DiscountSet:      moneyOf(0),
 		Variant:          orNull(l.Variant),
 		Vendor:           "Simulated Labs",
-		TaxLines:         taxLines(l.Cents * l.Quantity),
+		TaxLines:         taxLines(l.unitCents() * l.Quantity),
+		Discounts:        discounts,
 	}
 }

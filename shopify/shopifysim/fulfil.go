@@ -114,7 +114,7 @@ func (s *Sim) fulfil(f field) any {
 			made.Lines = append(made.Lines, FulfilledLine{line.ID, line.remaining()})
 		}
 	}
-	s.update(order.ID, func(order *Order) {
+	s.update(order.ID, 0, func(order *Order) {
 		order.Lines, order.trackingNumbers = lines, append(order.trackingNumbers, made.Number)
 	})
 	s.fulfilments = append(s.fulfilments, made)

@@ -48,14 +48,18 @@ type Address struct {
 type Line struct {
 	ID, Variant int64
 	SKU, Title  string
-	Cents       int
+	Cents       int // the price of one unit
+	Discount    int // the cents taken off each unit
 	Quantity    int
 	Removed     int // units edited out or refunded
 	Fulfilled   int
 }
 
-func (l Line) current() int   { return l.Quantity - l.Removed }
-func (l Line) remaining() int { return max(0, l.current()-l.Fulfilled) }
+// Current counts the units that are still on the order.
+func (l Line) Current() int { return l.Quantity - l.Removed }
+
+func (l Line) unitCents() int { return l.Cents - l.Discount }
+func (l Line) remaining() int { return max(0, l.Current()-l.Fulfilled) }
 
 // Order is an order as the store has it.
 type Order struct {
@@ -70,6 +74,9 @@ type Order struct {
 	Customer Customer
 	Address  Address
 	Lines    []Line
+	Refunds  []Refund
+	// Outstanding is what edits have left the buyer to pay. It is negative if the shop owes them.
+	Outstanding int
 
 	// Anonymous renders the order as an app without access to personal data sees it.
 	Anonymous bool
@@ -79,19 +86,14 @@ type Order struct {
 	FulfilmentHold string
 
 	trackingNumbers []string
+	credited        int // refunded beyond the price of removed units
 }
 
 func (o *Order) clone() Order {
 	clone := *o
 	clone.Lines, clone.trackingNumbers = slices.Clone(o.Lines), slices.Clone(o.trackingNumbers)
+	clone.Refunds = slices.Clone(o.Refunds)
 	return clone
-}
-
-// Refund is a refund. The Quantity of each line is the number of units refunded.
-type Refund struct {
-	ID, OrderID int64
-	At          time.Time
-	Lines       []Line
 }
 
 // Sim is the store. It is an http.Handler.
@@ -104,7 +106,7 @@ type Sim struct {
 	orders       map[int64]*Order
 	byUpdate     remotesim.Index[*Order]
 	lines        int64
-	refunds      int64
+	refunded     map[int64]*Order // by refund
 	deliveries   int64
 	routingDelay time.Duration
 	fulfilments  []Fulfilment
@@ -117,10 +119,11 @@ type Sim struct {
 // New returns an empty store whose app has every scope that onekit needs, and is never throttled.
 func New(now func() time.Time) *Sim {
 	return &Sim{
-		now:    now,
-		orders: make(map[int64]*Order),
-		tokens: make(map[string]time.Time),
-		scopes: []string{"read_orders", "read_customers", "read_products", fulfilScope},
+		now:      now,
+		orders:   make(map[int64]*Order),
+		refunded: make(map[int64]*Order),
+		tokens:   make(map[string]time.Time),
+		scopes:   []string{"read_orders", "read_customers", "read_products", fulfilScope},
 	}
 }
 
@@ -152,30 +155,35 @@ func (s *Sim) Place(order Order) Order {
 	order.ProcessedAt = cmp.Or(order.ProcessedAt, order.CreatedAt)
 	order.UpdatedAt = cmp.Or(order.UpdatedAt, order.ProcessedAt)
 	order.RoutedAt = cmp.Or(order.RoutedAt, order.CreatedAt.Add(s.routingDelay))
-	for i := range order.Lines {
-		line := &order.Lines[i]
-		line.ID, line.Quantity = cmp.Or(line.ID, firstLineID+s.lines), cmp.Or(line.Quantity, 1)
-		s.lines++
+	for i, line := range order.Lines {
+		order.Lines[i] = s.withDefaults(line)
 	}
 	s.orders[order.ID] = &order
 	s.byUpdate.Insert(&order)
 	return order.clone()
 }
 
-// Update changes an order, as an edit in the admin does.
+func (s *Sim) withDefaults(line Line) Line {
+	line.ID, line.Quantity = cmp.Or(line.ID, firstLineID+s.lines), cmp.Or(line.Quantity, 1)
+	s.lines++
+	return line
+}
+
+// Update changes any fields of an order. Unlike Edit, it leaves the payments and refunds to the caller.
 func (s *Sim) Update(id int64, edit func(*Order)) Order {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.update(id, edit)
+	return s.update(id, 0, edit)
 }
 
-func (s *Sim) update(id int64, edit func(*Order)) Order {
+// update moves the order's updated_at to now, or by minStep if that is later.
+func (s *Sim) update(id int64, minStep time.Duration, edit func(*Order)) Order {
 	order := s.orders[id]
 	if order == nil {
 		panic(fmt.Sprintf("shopifysim: there is no order %d", id))
 	}
 	s.byUpdate.Remove(order)
-	order.UpdatedAt = s.timestamp()
+	order.UpdatedAt = order.UpdatedAt.Add(max(s.timestamp().Sub(order.UpdatedAt), minStep))
 	edit(order)
 	s.byUpdate.Insert(order)
 	return order.clone()
@@ -184,28 +192,6 @@ func (s *Sim) update(id int64, edit func(*Order)) Order {
 // Cancel cancels an order and refunds nothing, so it still reads as paid.
 func (s *Sim) Cancel(id int64) Order {
 	return s.Update(id, func(order *Order) { order.CancelledAt = order.UpdatedAt })
-}
-
-// Refund refunds all units of the lines named, or of every line if none is.
-func (s *Sim) Refund(orderID int64, lineIDs ...int64) (Refund, Order) {
-	refund := Refund{OrderID: orderID}
-	order := s.Update(orderID, func(order *Order) {
-		refund.ID, refund.At = firstRefundID+s.refunds, order.UpdatedAt
-		s.refunds++
-		order.FinancialStatus = "refunded"
-		for i, line := range order.Lines {
-			switch {
-			case line.current() == 0:
-			case len(lineIDs) == 0 || slices.Contains(lineIDs, line.ID):
-				order.Lines[i].Removed = line.Quantity
-				line.Quantity, line.Removed = line.current(), 0
-				refund.Lines = append(refund.Lines, line)
-			default:
-				order.FinancialStatus = "partially_refunded"
-			}
-		}
-	})
-	return refund, order
 }
 
 // Order looks one up.

@@ -85,6 +85,12 @@ func (s *Sim) orderNode(order *Order) object {
 			return s.withScope("read_customers", f, reference("Customer", order.Customer.ID))
 		case "lineItems":
 			return pageOf(f, order.Lines, s.lineNode)
+		case "refunds":
+			var refunds []object
+			for _, refund := range order.Refunds {
+				refunds = append(refunds, refund.node())
+			}
+			return refunds
 		case "fulfillments":
 			var fulfilments []object
 			for _, number := range order.trackingNumbers {
@@ -105,8 +111,10 @@ func (s *Sim) lineNode(line Line) object {
 	scalars := record(
 		property{"id", gid("LineItem", line.ID)},
 		property{"sku", orNull(line.SKU)},
+		property{"title", line.Title},
+		property{"discountedUnitPriceAfterAllDiscountsSet", moneyBag(line.unitCents())},
 		property{"quantity", line.Quantity},
-		property{"currentQuantity", line.current()},
+		property{"currentQuantity", line.Current()},
 	)
 	return func(f field) any {
 		if f.name == "variant" {

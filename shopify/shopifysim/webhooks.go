@@ -107,26 +107,3 @@ func (c Customer) DataRequestBody(orderIDs ...int64) []byte {
 
 // ShopRedactBody returns the body of shop/redact.
 func ShopRedactBody() []byte { return encode(wirePrivacy{ShopID: ShopID, ShopDomain: ShopDomain}) }
-
-// Body returns the body of refunds/create.
-func (r Refund) Body() []byte {
-	type refundLine struct {
-		LineID   int64    `json:"line_item_id"`
-		Quantity int      `json:"quantity"`
-		Restock  string   `json:"restock_type"`
-		Subtotal moneySet `json:"subtotal_set"`
-		Line     wireLine `json:"line_item"`
-	}
-	lines := []refundLine{}
-	for _, line := range r.Lines {
-		lines = append(lines, refundLine{line.ID, line.Quantity, "cancel", moneyOf(line.Cents * line.Quantity), line.wire()})
-	}
-	return encode(struct {
-		ID          int64        `json:"id"`
-		GID         string       `json:"admin_graphql_api_id"`
-		OrderID     int64        `json:"order_id"`
-		CreatedAt   *string      `json:"created_at"`
-		ProcessedAt *string      `json:"processed_at"`
-		Lines       []refundLine `json:"refund_line_items"`
-	}{r.ID, gid("Refund", r.ID), r.OrderID, shopTime(r.At), shopTime(r.At), lines})
-}

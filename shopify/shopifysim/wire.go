@@ -97,6 +97,7 @@ type wireOrder struct {
 	Customer           *wireCustomer  `json:"customer"`
 	Fulfilments        emptyList      `json:"fulfillments"`
 	Lines              []wireLine     `json:"line_items"`
+	Refunds            []wireRefund   `json:"refunds"`
 	ShippingAddress    *wireAddress   `json:"shipping_address"`
 	ShippingLines      [1]wireCarrier `json:"shipping_lines"`
 }
@@ -148,22 +149,28 @@ type wireAddress struct {
 }
 
 type wireLine struct {
-	ID               int64      `json:"id"`
-	GID              string     `json:"admin_graphql_api_id"`
-	Current          int        `json:"current_quantity"`
-	Fulfillable      int        `json:"fulfillable_quantity"`
-	Service          string     `json:"fulfillment_service"`
-	GiftCard         bool       `json:"gift_card"`
-	Price            string     `json:"price"`
-	PriceSet         moneySet   `json:"price_set"`
-	Properties       emptyList  `json:"properties"`
-	Quantity         int        `json:"quantity"`
-	RequiresShipping bool       `json:"requires_shipping"`
-	SKU              *string    `json:"sku"`
-	Title            string     `json:"title"`
-	DiscountSet      moneySet   `json:"total_discount_set"`
-	Variant          *int64     `json:"variant_id"`
-	Vendor           string     `json:"vendor"`
-	TaxLines         [1]wireTax `json:"tax_lines"`
-	Discounts        emptyList  `json:"discount_allocations"`
+	ID               int64          `json:"id"`
+	GID              string         `json:"admin_graphql_api_id"`
+	Current          int            `json:"current_quantity"`
+	Fulfillable      int            `json:"fulfillable_quantity"`
+	Service          string         `json:"fulfillment_service"`
+	GiftCard         bool           `json:"gift_card"`
+	Price            string         `json:"price"`
+	PriceSet         moneySet       `json:"price_set"`
+	Properties       emptyList      `json:"properties"`
+	Quantity         int            `json:"quantity"`
+	RequiresShipping bool           `json:"requires_shipping"`
+	SKU              *string        `json:"sku"`
+	Title            string         `json:"title"`
+	DiscountSet      moneySet       `json:"total_discount_set"`
+	Variant          *int64         `json:"variant_id"`
+	Vendor           string         `json:"vendor"`
+	TaxLines         [1]wireTax     `json:"tax_lines"`
+	Discounts        []wireDiscount `json:"discount_allocations"`
+}
+
+type wireDiscount struct {
+	Amount    string   `json:"amount"`
+	AmountSet moneySet `json:"amount_set"`
+	Index     int      `json:"discount_application_index"`
 }

@@ -50,13 +50,19 @@ func Catalog() []Product {
 		{"ENER-M", 44_100_000_000_031, "cfg-energy-male", Energy, Male, "Energy Panel", 14900},
 		{"ENER-F", 44_100_000_000_032, "cfg-energy-female", Energy, Female, "Energy Panel", 14900},
 		OneOffKit(),
+		AddOnKit(),
 		NonKit(),
 	}
 }
 
-// OneOffKit returns the kit that belongs to no rotation.
+// OneOffKit returns a kit that belongs to no rotation.
 func OneOffKit() Product {
 	return Product{SKU: "VITD-KIT", Variant: 44_100_000_000_041, Configuration: "cfg-vitamin-d", Title: "Vitamin D Test", Cents: 5900}
+}
+
+// AddOnKit returns another such kit. It costs the same, so that the two make an even exchange.
+func AddOnKit() Product {
+	return Product{SKU: "A1C-KIT", Variant: 44_100_000_000_042, Configuration: "cfg-hba1c", Title: "HbA1c Test", Cents: 5900}
 }
 
 // NonKit returns the product that the shop ships by itself.

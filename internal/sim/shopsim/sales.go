@@ -2,7 +2,6 @@ package shopsim
 
 import (
 	"fmt"
-	"slices"
 
 	"onekit/recharge/rechargesim"
 	"onekit/shopify/shopifysim"
@@ -133,12 +132,7 @@ func (s *Shop) place(order shopifysim.Order, options []Option) shopifysim.Order 
 func (s *Shop) record(sale Sale, order shopifysim.Order) Sale {
 	sale.OrderID, sale.OrderName, sale.PaidAt, sale.Lines = order.ID, order.Name, order.ProcessedAt, order.Lines
 	sale.Test, sale.Cancelled = order.Test, !order.CancelledAt.IsZero()
-	for _, line := range order.Lines {
-		if product := ProductOf(line.Variant, line.SKU); product.IsKit() && line.Removed < line.Quantity {
-			sale.Product, sale.KitLineID = product, line.ID
-			break
-		}
-	}
+	sale.findKit()
 	if order.FinancialStatus == "paid" || order.FinancialStatus == "partially_refunded" {
 		s.saleOf[order.ID] = len(s.sales)
 		s.sales = append(s.sales, sale)
@@ -163,24 +157,6 @@ func (s *Shop) CancelOrder(orderID int64) Sale {
 	entry.Cancelled = true
 	sale := *entry
 	sale.Webhooks = []Webhook{s.SignShopify("orders/cancelled", s.Shopify.Cancel(orderID).Body())}
-	return sale
-}
-
-// Refund refunds the lines named, or the whole order if none is. Its webhooks
-// are refunds/create and, if the order has a charge, charge/refunded.
-func (s *Shop) Refund(orderID int64, lineIDs ...int64) Sale {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	entry := s.entry(orderID)
-	refund, order := s.Shopify.Refund(orderID, lineIDs...)
-	entry.Refunded = order.FinancialStatus == "refunded"
-	entry.KitRefunded = entry.KitRefunded || entry.Refunded || slices.Contains(lineIDs, entry.KitLineID)
-	sale := *entry
-	sale.Webhooks = []Webhook{s.SignShopify("refunds/create", refund.Body())}
-	if sale.ChargeID != 0 {
-		charge := s.Recharge.UpdateCharge(sale.ChargeID, func(charge *rechargesim.Charge) { charge.Status = order.FinancialStatus })
-		sale.Webhooks = append(sale.Webhooks, s.SignRecharge("charge/refunded", charge.Body()))
-	}
 	return sale
 }
 

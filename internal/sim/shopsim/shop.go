@@ -95,7 +95,7 @@ type Sale struct {
 	Customer       Customer
 	PaidAt         time.Time
 	Test           bool
-	Lines          []shopifysim.Line // as sold
+	Lines          []shopifysim.Line // those paid for; one that an edit added appears once the balance is paid
 
 	// Product is what the first kit line billed, and zero if there is none.
 	Product
@@ -104,13 +104,37 @@ type Sale struct {
 	Cancelled   bool
 	Refunded    bool // in full
 	KitRefunded bool // the kit's line, alone or with the rest
+	// MoneyRefunded is the sum of the refunds that named no line, in cents.
+	MoneyRefunded int
 
 	// Webhooks are those of the action that returned this Sale, Shopify's first. The ledger keeps none.
 	Webhooks []Webhook
 }
 
-// OwesKit reports whether a kit was paid for and is still wanted.
-func (s Sale) OwesKit() bool { return s.IsKit() && !s.Test && !s.Cancelled && !s.KitRefunded }
+// KitsOwed returns a product for each unit of a kit that was paid for and is still wanted.
+func (s Sale) KitsOwed() (kits []Product) {
+	if s.Test || s.Cancelled || s.Refunded {
+		return nil
+	}
+	for _, line := range s.Lines {
+		if product := ProductOf(line.Variant, line.SKU); product.IsKit() {
+			kits = append(kits, slices.Repeat([]Product{product}, max(line.Current(), 0))...)
+		}
+	}
+	return kits
+}
+
+// OwesKit reports whether any kit is owed.
+func (s Sale) OwesKit() bool { return len(s.KitsOwed()) > 0 }
+
+// findKit sets Product and KitLineID from the first kit line, unless they are set.
+func (s *Sale) findKit() {
+	for _, line := range s.Lines {
+		if product := ProductOf(line.Variant, line.SKU); !s.IsKit() && product.IsKit() && line.Current() > 0 {
+			s.Product, s.KitLineID = product, line.ID
+		}
+	}
+}
 
 // Sales returns the ledger of paid orders, oldest first.
 func (s *Shop) Sales() []Sale {
