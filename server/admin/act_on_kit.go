@@ -35,8 +35,9 @@ type KitForm struct {
 	Danger               bool
 }
 
-// KitRequest is the inputs of an action: a pointer to a struct that embeds Seen. The API reads its json
-// tags, the command line those of kong, and the console form, label and hint. A form field with no label is hidden.
+// KitRequest is the inputs of an action: a pointer to a struct that embeds Seen. The API reads its json tags, and the
+// command line those of kong. The console shows each string or integer that has a form tag, which is the field's name
+// and then "required" or "half" (of a row). It takes the words from the label and hint tags, and hides one with no label.
 type KitRequest interface {
 	SetSeen(Seen)
 	version() string

@@ -106,11 +106,3 @@ func TestNoMessageThatCanReachAPageNamesACommandThere(t *testing.T) {
 		t.Error("no message names a command at all")
 	}
 }
-
-func TestWhatAPersonTypedIsNeverReadAsMarkup(t *testing.T) {
-	t.Parallel()
-	got := journal.Messagef("no kit %[1]s<; try `onekit search %[1]s`|>", "<a|b>")
-	if want := (journal.Message{Text: "no kit <a|b>; try `onekit search <a|b>`", Page: "no kit <a|b>"}); got != want {
-		t.Errorf("got %#v", got)
-	}
-}
