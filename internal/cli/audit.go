@@ -12,10 +12,6 @@ type auditCommand struct {
 	OperatorFlags
 }
 
-func (auditCommand) Help() string {
-	return examples("onekit audit", "onekit audit --db copy.db", "onekit audit --repair")
-}
-
 func (c auditCommand) Run(a *app) error {
 	if c.Repair {
 		return a.act(func(service *admin.Admin) (admin.Result, error) {

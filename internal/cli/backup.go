@@ -14,10 +14,6 @@ type backupCommand struct {
 	Redact bool   `help:"Leave out all personal data. Such a copy can be explained and audited, but not served."`
 }
 
-func (backupCommand) Help() string {
-	return examples("onekit backup before-upgrade.db", "onekit backup --redact incident.db")
-}
-
 func (c *backupCommand) Run(a *app) error {
 	options := schema.BackupOptions{Now: schema.At(time.Now())}
 	if c.Redact {
@@ -28,10 +24,6 @@ func (c *backupCommand) Run(a *app) error {
 
 type restoreCommand struct {
 	File string `arg:"" help:"The backup."`
-}
-
-func (restoreCommand) Help() string {
-	return examples("onekit restore backups/onekit-20270131T080000Z.db")
 }
 
 func (c *restoreCommand) Run(a *app) error {

@@ -81,7 +81,7 @@ func Run(ctx context.Context, process Process) int {
 		kong.Writers(process.Stdout, process.Stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.Resolvers(kong.ResolverFunc(settings.resolve)),
-		kong.PostBuild(shareExamples),
+		kong.PostBuild(addExamples),
 		kong.ValueFormatter(describeFlag),
 		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true, Compact: true, FlagsLast: true}),
 	)

@@ -16,8 +16,6 @@ type consoleCommand struct {
 	Port uint16 `help:"The port on 127.0.0.1; a free one by default."`
 }
 
-func (consoleCommand) Help() string { return examples("onekit console --db copy.db") }
-
 func (c *consoleCommand) Run(a *app) error {
 	return a.open(schema.ReadOnly, nil, func(service *admin.Admin) error {
 		listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(c.Port))))

@@ -11,10 +11,6 @@ type deliveriesCommand struct {
 	Replay deliveriesReplay `cmd:"" help:"Dispatch a delivery again. This never ships or advances twice."`
 }
 
-func (deliveriesCommand) Help() string {
-	return examples("onekit deliveries list --state unreadable", "onekit deliveries show 812 --json | jq -r .body", "onekit deliveries replay 812")
-}
-
 type deliveriesList struct {
 	admin.DeliveryFilter
 	Paged

@@ -6,8 +6,6 @@ type demoCommand struct {
 	Live bool `help:"Keep a simulated shop trading, with months of history, and print a link to its console."`
 }
 
-func (demoCommand) Help() string { return examples("onekit demo", "onekit demo --live") }
-
 func (c *demoCommand) Run(a *app) error {
 	if c.Live {
 		return demo.Live(a.ctx, a.Stdout)

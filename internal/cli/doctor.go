@@ -14,8 +14,6 @@ import (
 
 type doctorCommand struct{ Settings }
 
-func (doctorCommand) Help() string { return examples("onekit doctor", "onekit doctor --json") }
-
 func (c *doctorCommand) Run(a *app, line *kong.Context) error {
 	checks := []doctor.Check{{Name: "settings", Verdict: doctor.Passed, Detail: "complete"}}
 	if config, err := c.config(a); err != nil {

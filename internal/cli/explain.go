@@ -11,10 +11,6 @@ type explainCommand struct {
 	What string `arg:"" help:"An order's id or name, a charge id, a Tasso order id, a customer id, an email, or a problem's subject."`
 }
 
-func (explainCommand) Help() string {
-	return examples("onekit explain '#1042'", "onekit explain someone@example.com --db copy.db", "onekit explain service:onekit")
-}
-
 func (c *explainCommand) Run(a *app) error {
 	return view(a, func(service *admin.Admin) (admin.Explanation, error) { return service.Explain(a.ctx, c.What) },
 		func(p *page, found admin.Explanation) {
@@ -45,8 +41,6 @@ func printTimeline(p *page, entries []journal.Entry) {
 type searchCommand struct {
 	Words []string `arg:"" help:"An email, a name, an order's name or id, a charge id, a Tasso order id or a tracking number."`
 }
-
-func (searchCommand) Help() string { return examples("onekit search lopez", "onekit search '#1042'") }
 
 func (c *searchCommand) Run(a *app) error {
 	return view(a, func(service *admin.Admin) (admin.Matches, error) {

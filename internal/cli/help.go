@@ -1,33 +1,35 @@
 package cli
 
 import (
+	_ "embed"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"onekit/server/admin"
 )
 
-const examplesHeading = "Examples:"
+//go:embed examples.txt
+var examples string
 
-// examples formats a command's examples for its help.
-func examples(lines ...string) string {
-	return examplesHeading + "\n\n  " + strings.Join(lines, "\n  ")
-}
-
-// shareExamples shows each subcommand those of its parent's examples that use it.
-func shareExamples(parser *kong.Kong) error {
+// addExamples ends each command's help with the examples that use it.
+func addExamples(parser *kong.Kong) error {
+	lines := strings.Split(examples, "\n")
+	for _, action := range admin.KitActions {
+		for _, arguments := range action.Examples {
+			lines = append(lines, "onekit kits "+action.Name+" "+arguments)
+		}
+	}
 	for _, parent := range parser.Model.Children {
-		for _, child := range parent.Children {
-			var own []string
-			for line := range strings.Lines(parent.Detail) {
-				line = strings.TrimSpace(line)
-				rest, ours := strings.CutPrefix(line+" ", "onekit "+parent.Name+" ")
-				if ours && (strings.HasPrefix(rest, child.Name+" ") || child == parent.DefaultCmd && (rest == "" || rest[0] == '-')) {
-					own = append(own, line)
+		for _, command := range append([]*kong.Node{parent}, parent.Children...) {
+			var own string
+			for _, line := range lines {
+				_, rest, ours := strings.Cut(line+" ", "onekit "+parent.Name+" ")
+				if ours && (command == parent || strings.HasPrefix(rest, command.Name+" ") || command == parent.DefaultCmd && (rest == "" || rest[0] == '-')) {
+					own += "\n  " + line
 				}
 			}
-			if len(own) > 0 && !strings.Contains(child.Detail, examplesHeading) {
-				child.Detail = joinFilled("\n\n", child.Detail, examples(own...))
-			}
+			command.Detail = joinFilled("\n\n", command.Detail, "Examples:\n"+own)
 		}
 	}
 	return nil

@@ -28,8 +28,6 @@ type initialFile struct {
 	Written bool   `json:"written"` // false if it was there already
 }
 
-func (initCommand) Help() string { return examples("onekit init") }
-
 func (initCommand) Run(a *app) error {
 	var files []initialFile
 	for _, file := range [][2]string{{dotenvFile, strings.Replace(envTemplate, "{admin token}", rand.Text()+rand.Text(), 1)}, {catalogFile, catalogTemplate}} {

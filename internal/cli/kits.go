@@ -15,16 +15,6 @@ type kitsCommand struct {
 	Import       kitsImport `cmd:"" help:"Record the kits that the previous system sent."`
 }
 
-func (kitsCommand) Help() string {
-	lines := []string{"onekit kits list --stage held", "onekit kits show '#1042'"}
-	for _, action := range admin.KitActions {
-		for _, arguments := range action.Examples {
-			lines = append(lines, "onekit kits "+action.Name+" "+arguments)
-		}
-	}
-	return examples(append(lines, "onekit kits import shipped.csv --dry-run")...)
-}
-
 type kitsList struct {
 	Stage string `placeholder:"STAGE" help:"A state such as held, or a Tasso status such as AT_LAB."`
 	Paged

@@ -8,10 +8,6 @@ type notificationsCommand struct {
 	Drop   notificationsDrop   `cmd:"" help:"Give up on one that can't get through, so that those behind it go."`
 }
 
-func (notificationsCommand) Help() string {
-	return examples("onekit notifications --unsent", "onekit notifications resend 812", `onekit notifications drop 812 --note "fulfilled by hand"`)
-}
-
 type notificationsList struct {
 	admin.NotificationFilter
 	Paged

@@ -12,11 +12,6 @@ type problemsCommand struct {
 	Resolve problemsResolve `cmd:"" help:"Close problems that a person has dealt with."`
 }
 
-func (problemsCommand) Help() string {
-	return examples("onekit problems", "onekit problems list --kind bad_address",
-		`onekit problems resolve 17 18 --note "cancelled in the portal"`, `onekit problems resolve --kind wrong_panel --note "customers were told"`)
-}
-
 type problemsList struct {
 	Kind journal.Kind `placeholder:"KIND" help:"Only this kind."`
 	Paged

@@ -13,8 +13,7 @@ const softMemoryLimit = 96 << 20
 type serveCommand struct{ Settings }
 
 func (serveCommand) Help() string {
-	return "Give secrets in the environment or in .env: other users of the machine can read a command line.\n\n" +
-		examples("onekit serve", "ONEKIT_LOG_FORMAT=json onekit serve --db /var/lib/onekit/onekit.db")
+	return "Give secrets in the environment or in .env: other users of the machine can read a command line."
 }
 
 func (c *serveCommand) Run(a *app) (err error) {

@@ -10,10 +10,6 @@ import (
 
 type statusCommand struct{}
 
-func (statusCommand) Help() string {
-	return examples("onekit status", "onekit status --db copy.db --json")
-}
-
 func (statusCommand) Run(a *app) error {
 	return view(a, func(service *admin.Admin) (admin.Status, error) { return service.Status(a.ctx) }, printStatus)
 }

@@ -18,13 +18,6 @@ type subscribersCommand struct {
 	Erase   subscribersErase   `cmd:"" help:"Remove a person's data for good. Asks first."`
 }
 
-func (subscribersCommand) Help() string {
-	return examples("onekit subscribers list", "onekit subscribers show 7012345678901",
-		"onekit subscribers set 7012345678901 --sex female --rotation performance,longevity,energy",
-		"onekit subscribers set-next 7012345678901 energy", "onekit subscribers import subscribers.csv --dry-run",
-		"onekit subscribers export > subscribers.csv", `onekit subscribers erase 7012345678901 --note "asked by email"`)
-}
-
 // OneCustomer is the argument of a command about a person.
 type OneCustomer struct {
 	Customer admin.ID `arg:"" help:"Their Shopify customer id."`

@@ -14,8 +14,6 @@ type version struct {
 	Platform string `json:"platform"`
 }
 
-func (versionCommand) Help() string { return examples("onekit version --json") }
-
 func (versionCommand) Run(a *app) error {
 	built, _ := debug.ReadBuildInfo()
 	module := cmp.Or(built, &debug.BuildInfo{}).Main

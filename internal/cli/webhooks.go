@@ -12,10 +12,6 @@ type webhooksCommand struct {
 	Sync webhooksSync `cmd:"" help:"Register what is missing. Touches nothing else."`
 }
 
-func (webhooksCommand) Help() string {
-	return examples("onekit webhooks list", "onekit webhooks sync --public-url https://kits.example.com")
-}
-
 type webhooksList struct{ ShopSettings }
 
 func (c *webhooksList) Run(a *app) error { return c.webhooks(a, false) }
