@@ -22,14 +22,14 @@ func addExamples(parser *kong.Kong) error {
 	}
 	for _, parent := range parser.Model.Children {
 		for _, command := range append([]*kong.Node{parent}, parent.Children...) {
-			var own string
+			own := []string{"Examples:\n"}
 			for _, line := range lines {
 				_, rest, ours := strings.Cut(line+" ", "onekit "+parent.Name+" ")
 				if ours && (command == parent || strings.HasPrefix(rest, command.Name+" ") || command == parent.DefaultCmd && (rest == "" || rest[0] == '-')) {
-					own += "\n  " + line
+					own = append(own, line)
 				}
 			}
-			command.Detail = joinFilled("\n\n", command.Detail, "Examples:\n"+own)
+			command.Detail = joinFilled("\n\n", command.Detail, strings.Join(own, "\n  "))
 		}
 	}
 	return nil
