@@ -24,6 +24,7 @@ var layers = [][]string{
 	{"server/ingest"},
 	{"server/privacy", "server/notifier", "server/backup", "server/vendors", "server/webhook", "server/listen"},
 	{"fulfillment", "rotation"},
+	{"fulfillment/tassosync"},
 	{"internal/notify"},
 	{"internal/inbox", "internal/subscriber", "internal/catalog"},
 	{"internal/journal"},

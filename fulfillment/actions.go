@@ -1,10 +1,10 @@
 package fulfillment
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"onekit/internal/catalog"
 	"onekit/internal/inbox"
@@ -41,279 +41,188 @@ func (k *Kit) mustBeUnsent() error {
 	}
 }
 
-// MayRetry returns why Retry would change nothing, whatever its inputs, or nil. Each action has such a check.
-func (k *Kit) MayRetry(schema.Reader) error {
-	switch {
-	case k.State == Ordered || k.State == Sending || k.State == Waiting && k.Reason == "":
-		return ErrAlreadyDone
-	case k.Reason == PossibleDuplicate:
-		return refuse("Tasso has an order that may be kit %[1]s; "+linkOrResend, k.Ref())
-	default:
-		return k.mustBeUnsent()
-	}
-}
-
-// Retry makes a kit due now. If a rule had stopped it, the person has overruled that rule and no other.
-// A cancellation or refund must be named in despite, since it may have come after they looked.
-func (k *Kit) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
-	if err := k.MayRetry(tx.Reader); err != nil {
+// commit stores what an operator decided about the kit, and reconciles its order. An action only records a decision: decide draws the consequences.
+func (in *Inspection) commit(tx *schema.Tx, entry journal.Entry) error {
+	in.save(tx, in.step.stored.State)
+	journal.Record(tx, entry)
+	if err := in.reconciler.Reconcile(tx, in.OrderID); err != nil {
 		return err
 	}
-	if k.Reason.TakenBack() && despite != k.Reason {
-		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked<; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`|>", k.Ref(), k.Reason.Text(), k.Reason)
-	}
-	text := "retried"
-	if k.Reason == TestOrder || k.Reason == BeforeStart || k.Reason == LikelyGift || k.Reason.TakenBack() {
-		k.Overrides.Waived = append(k.Overrides.Waived, k.Reason)
-		text += ", although " + k.Reason.Text()
-	}
-	journal.Close(tx, k.Subject(), journal.PanelOwed)
-	k.requeue(tx)
-	journal.Record(tx, by.Did(k.Subject(), "kit.retried", text))
-	return nil
-}
-
-// MayResend allows a kit that may be at Tasso already.
-func (k *Kit) MayResend(schema.Reader) error {
-	switch {
-	case k.State == Unconfirmed || k.Reason == PossibleDuplicate:
-		return nil
-	case k.State == Held || k.State.Stopped():
-		return refuse("kit %[1]s was not sent; <run `onekit kits retry %[1]s`|retry it>", k.Ref())
-	default:
-		return ErrAlreadyDone
-	}
-}
-
-// Resend sends a kit on a person's word that Tasso does not have it. The caller checks that they saw its latest send and candidates.
-func (k *Kit) Resend(tx *schema.Tx, by journal.Operator) error {
-	if err := k.MayResend(tx.Reader); err != nil {
-		return err
-	}
-	candidates, err := Candidates(tx.Reader, k)
-	if err != nil {
-		return err
-	}
-	text := "to be sent, on a person's word that Tasso does not have it"
-	if len(candidates) > 0 {
-		k.Overrides.Dismissed = candidates[len(candidates)-1].Seq
-		text += "; dismissed " + orderIDs(candidates)
-	}
-	k.requeue(tx)
-	wakeBehind(tx, k.CustomerID)
-	journal.Record(tx, by.Did(k.Subject(), "kit.resent", text))
-	return nil
-}
-
-// MayLink allows an ordered kit only if its id was mistyped: Tasso has never confirmed it.
-func (k *Kit) MayLink(r schema.Reader) error {
-	if k.State == Sending {
-		return k.mustBeUnsent()
-	}
-	order, err := GetTassoOrder(r, k.TassoOrderID)
-	if missing, _ := journal.IsOpen(r, journal.TassoOrderMissing, k.Subject()); k.State == Ordered && order != nil && order.Status != "" && !missing {
-		return refuse("kit %s is already Tasso order %s", k.Ref(), k.TassoOrderID)
+	k, err := GetKit(tx.Reader, in.Ref())
+	if err == nil {
+		in.Kit = *k
 	}
 	return err
 }
 
-// Link says that a Tasso order is this kit. One that we have not met is fetched by the next poll.
-func (k *Kit) Link(tx *schema.Tx, by journal.Operator, tassoOrderID string) error {
-	order := tassoOrderOrStub(tx, tassoOrderID)
+// restart drops what the kit remembers of earlier tries, such as Tasso's refusal.
+func (k *Kit) restart(now schema.Time) {
+	if k.State.inDoubt() {
+		return
+	}
+	k.State, k.Reason, k.Private, k.Since, k.DueAt, k.Attempts = Waiting, "", "", now, now, 0
+}
+
+// MayRetry returns why Retry would change nothing, whatever its inputs, or nil. Each action has such a check.
+func (in *Inspection) MayRetry() error {
 	switch {
-	case order.KitID == k.ID && k.ID != 0:
+	case in.State == Ordered || in.State == Sending || in.State == Waiting && in.Reason == "" && in.latestItem() == in.Item:
 		return ErrAlreadyDone
-	case order.KitID != 0:
-		owner, err := KitOfTassoOrder(tx.Reader, tassoOrderID)
-		if err != nil {
-			return err
-		}
-		return refuse("Tasso order %s is already kit %s", tassoOrderID, owner.Ref())
+	case in.Reason.mayBeAtTasso():
+		return refuse("Tasso may have an order that is kit %[1]s; "+linkOrResend, in.Ref())
+	default:
+		return in.mustBeUnsent()
 	}
-	if err := k.MayLink(tx.Reader); err != nil {
-		return err
-	}
-	if owner := customerOfPatient(tx, order.PatientID); owner != 0 && k.CustomerID != 0 && owner != k.CustomerID {
-		return refuse("Tasso order %s is for subscriber %d, and kit %s is for %d", tassoOrderID, owner, k.Ref(), k.CustomerID)
-	}
-	if k.State == Ordered {
-		mistyped := tassoOrderOrStub(tx, k.TassoOrderID)
-		mistyped.KitID, mistyped.FetchAt, mistyped.Vetted = 0, 0, true
-		mistyped.save(tx)
-	}
-	k.Configuration = cmp.Or(k.Configuration, order.Configuration)
-	k.own(tx, order, by, "linked to Tasso order "+tassoOrderID)
-	return nil
 }
 
-// Import records a kit that the previous system sent, so that it is followed and never sent again.
-func Import(tx *schema.Tx, by journal.Operator, orderID int64, tassoOrderID string) error {
-	k, err := GetKit(tx.Reader, Ref{orderID, 1})
-	if err != nil {
-		return err
+// latestItem is the kit's row as the catalog has it now.
+func (in *Inspection) latestItem() catalog.Item {
+	if l := in.step.line; l != nil && l.inCatalog() && in.Unit.Product != "" {
+		return l.item
 	}
-	if k == nil {
-		k = &Kit{OrderID: orderID, Number: 1, PaidAt: tx.Now, ClaimedAt: tx.Now}
-		k.move(tx, Skipped, BeforeStart, "")
-	}
-	k.Overrides.Imported = true
-	return k.Link(tx, by, tassoOrderID)
+	return in.Item
 }
 
-// MayCancel allows a kit that is still to be sent.
-func (k *Kit) MayCancel(schema.Reader) error {
-	if k.State.Stopped() {
+// Retry checks a kit again, against the catalog as it is now. If a rule had stopped it, the person has overruled that
+// rule and no other. A cancellation or refund must be named in despite, since it may have come after they looked.
+func (in *Inspection) Retry(tx *schema.Tx, by journal.Operator, despite Reason) error {
+	if err := in.MayRetry(); err != nil {
+		return err
+	}
+	text := "retried"
+	switch {
+	case in.Reason.Reversed() && despite != in.Reason:
+		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked<; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`|>", in.Ref(), in.Reason.Text(), in.Reason)
+	case in.Reason == RefundUnclear:
+		in.Decisions.RefundSeen = in.plan.refundedWithoutLines() // a later refund holds it again
+	case in.Reason.Waivable():
+		in.Decisions.Waived = append(in.Decisions.Waived, in.Reason)
+	}
+	if in.Reason.Waivable() {
+		text += ", although " + in.Reason.Text()
+	}
+	in.Decisions.WriteOff, in.Item = WriteOff{}, in.latestItem()
+	in.restart(tx.Now)
+	return in.commit(tx, by.Did(in.Subject(), "kit.retried", text))
+}
+
+// MayResend allows a kit that may be at Tasso already.
+func (in *Inspection) MayResend() error {
+	switch {
+	case in.Reason == CheckingLink:
+		return refuse("kit %[1]s is linked to Tasso order %[2]s, which is being checked; <run `onekit kits unlink %[1]s`|unlink it> first", in.Ref(), in.Decisions.Link.TassoOrderID)
+	case in.State == Unconfirmed || in.Reason.mayBeAtTasso():
+		return nil
+	case in.State == Held || in.State.Stopped():
+		return refuse("kit %[1]s was not sent; <run `onekit kits retry %[1]s`|retry it>", in.Ref())
+	default:
 		return ErrAlreadyDone
 	}
-	return k.mustBeUnsent()
 }
 
-// Cancel stops a kit that has not been sent.
-func (k *Kit) Cancel(tx *schema.Tx, by journal.Operator) error {
-	if err := k.MayCancel(tx.Reader); err != nil {
+// Resend allows one more send, on a person's word that Tasso does not have the kit. The caller checks that they saw its Version.
+func (in *Inspection) Resend(tx *schema.Tx, by journal.Operator) error {
+	if err := in.MayResend(); err != nil {
 		return err
 	}
-	f, err := loadFacts(tx.Reader, k.OrderID)
-	if err != nil {
+	text := "to be sent, on a person's word that Tasso does not have it" + in.dismissCandidates()
+	in.Decisions.Resend, in.Decisions.Link = Resend{in.Decisions.Resend.Permit + 1, by.Name, tx.Now}, Link{}
+	return in.commit(tx, by.Did(in.Subject(), "kit.resent", text))
+}
+
+// dismissCandidates notes that the orders which a person was shown are not the kit, and returns that as a clause.
+func (in *Inspection) dismissCandidates() string {
+	candidates := in.Candidates()
+	if len(candidates) == 0 {
+		return ""
+	}
+	for _, order := range candidates {
+		in.Decisions.Dismissed = append(in.Decisions.Dismissed, order.ID)
+	}
+	return "; dismissed " + orderIDs(candidates)
+}
+
+// MayCancel allows a kit that is owed or may yet be, and an ordered one that has gone wrong and is not to be replaced.
+func (in *Inspection) MayCancel() error {
+	switch {
+	case in.State == Sending:
+		return in.mustBeUnsent()
+	case in.Decisions.Link.Undone != "":
+		return nil
+	case in.writtenOff() || in.State == Cancelled || in.Reason == Erased || in.Reason == LineRemoved:
+		return ErrAlreadyDone
+	case in.State == Ordered && !slices.ContainsFunc(in.step.problems, func(p journal.Problem) bool { return !p.Kind.Info().Event }):
+		return in.mustBeUnsent()
+	default:
+		return nil
+	}
+}
+
+// Cancel writes a kit off in the operator's name: nothing more is owed for its unit.
+func (in *Inspection) Cancel(tx *schema.Tx, by journal.Operator) error {
+	if err := in.MayCancel(); err != nil {
 		return err
 	}
-	k.move(tx, Cancelled, ByOperator, "")
-	journal.Record(tx, by.Did(k.Subject(), "kit.cancelled", ByOperator.Text()))
-	k.stopped(tx, f)
-	return nil
+	if strings.TrimSpace(by.Note) == "" && !in.State.Stopped() {
+		return refuse("kit %s is paid for, so cancelling it needs a note that says why<; add --note, or the header Onekit-Note|>", in.Ref())
+	}
+	text := ByOperator.Text()
+	if in.State == Ordered {
+		text = "written off: Tasso order " + in.TassoOrderID + " is not to be replaced"
+	}
+	if in.Reason == PossibleDuplicate {
+		text += in.dismissCandidates()
+	}
+	in.Decisions.WriteOff, in.Decisions.Link = WriteOff{by.Name, in.Status}, Link{}
+	if !in.State.Sent() {
+		in.State, in.Reason, in.Private, in.Since, in.DueAt = Cancelled, ByOperator, "", tx.Now, 0
+	}
+	return in.commit(tx, by.Did(in.Subject(), "kit.cancelled", text))
 }
 
 // MaySetAddress allows a kit that has not been sent.
-func (k *Kit) MaySetAddress(schema.Reader) error { return k.mustBeUnsent() }
+func (in *Inspection) MaySetAddress() error { return in.mustBeUnsent() }
 
 // SetAddress says where a kit is to go, whatever its order and charge say.
-func (k *Kit) SetAddress(tx *schema.Tx, by journal.Operator, address inbox.Address) error {
-	if k.Overrides.Address != nil && *k.Overrides.Address == address {
+func (in *Inspection) SetAddress(tx *schema.Tx, by journal.Operator, address inbox.Address) error {
+	if in.Decisions.Address != nil && *in.Decisions.Address == address {
 		return ErrAlreadyDone
 	}
-	return k.override(tx, k.MaySetAddress, by.Did(k.Subject(), "kit.address", "the address was corrected"), func() { k.Overrides.Address = &address })
+	if err := in.MaySetAddress(); err != nil {
+		return err
+	}
+	in.Decisions.Address = &address
+	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.address", "the address was corrected"))
+}
+
+// commitCorrection lets the kit try again, unless it was stopped.
+func (in *Inspection) commitCorrection(tx *schema.Tx, entry journal.Entry) error {
+	if in.Reason == TassoRefused || in.Attempts > 0 {
+		in.restart(tx.Now)
+	}
+	return in.commit(tx, entry)
 }
 
 // MayAssign allows a kit that Tasso can't have.
-func (k *Kit) MayAssign(schema.Reader) error {
-	if k.Reason == PossibleDuplicate || k.Doubts > 0 {
+func (in *Inspection) MayAssign() error {
+	if in.Reason.mayBeAtTasso() || in.State != Ordered && in.plan.lastSend(&in.Kit).kitID != 0 {
 		// Candidates go by subscriber, so a new one would hide an order that may be this kit.
-		return refuse("kit %s may be at Tasso under its present subscriber; settle that first", k.Ref())
+		return refuse("kit %s may be at Tasso under its present subscriber; settle that first", in.Ref())
 	}
-	return k.mustBeUnsent()
+	return in.mustBeUnsent()
 }
 
 // Assign says which subscriber will give the sample.
-func (k *Kit) Assign(tx *schema.Tx, by journal.Operator, customerID int64) error {
-	if k.Overrides.Assigned && k.CustomerID == customerID {
+func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, customerID int64) error {
+	if in.Decisions.Assigned && in.CustomerID == customerID {
 		return ErrAlreadyDone
 	}
 	if person, _ := subscriber.Get(tx.Reader, customerID); person == nil {
 		return refuse("there is no subscriber %[1]d; add them <with `onekit subscribers set %[1]d`|first>", customerID)
 	}
-	return k.override(tx, k.MayAssign, by.Did(k.Subject(), "kit.assigned", fmt.Sprintf("assigned to subscriber %d", customerID)), func() {
-		k.CustomerID, k.Overrides.Assigned = customerID, true
-	})
-}
-
-// override changes an unsent kit, and lets it try again unless it was stopped.
-func (k *Kit) override(tx *schema.Tx, allowed func(schema.Reader) error, entry journal.Entry, change func()) error {
-	if err := allowed(tx.Reader); err != nil {
+	if err := in.MayAssign(); err != nil {
 		return err
 	}
-	change()
-	if k.State.Stopped() {
-		k.save(tx)
-	} else {
-		k.requeue(tx)
-	}
-	journal.Record(tx, entry)
-	return nil
-}
-
-// MayReplace allows a kit that Tasso has.
-func (k *Kit) MayReplace(schema.Reader) error {
-	if k.State != Ordered {
-		return refuse("kit %s is %s, so there is no Tasso order to replace", k.Ref(), k.State)
-	}
-	return nil
-}
-
-// Replace orders a new kit in place of one that failed or was lost, to the same
-// address unless another is given. UNIQUE (replaces) allows one for each Tasso order.
-func (k *Kit) Replace(tx *schema.Tx, by journal.Operator, address *inbox.Address) (*Kit, error) {
-	if err := k.MayReplace(tx.Reader); err != nil {
-		return nil, err
-	}
-	if earlier, _ := schema.One(tx.Reader, (*Kit).fields, selectKits+"WHERE replaces = ?", k.TassoOrderID); earlier != nil {
-		return earlier, ErrAlreadyDone
-	}
-	f, err := loadFacts(tx.Reader, k.OrderID)
-	if err != nil {
-		return nil, err
-	}
-	item := catalog.Item{SKU: k.SKU, Configuration: cmp.Or(k.Configuration, tassoOrderOrStub(tx, k.TassoOrderID).Configuration)}
-	if item.Configuration == "" || f.buyer() == 0 && !k.Overrides.Assigned {
-		return nil, refuse("onekit never saw the order behind kit %s; replace it in Tasso's portal, and onekit will follow", k.Ref())
-	}
-	next := k.sibling(tx, f, item)
-	next.Replaces, next.Overrides.Address = k.TassoOrderID, cmp.Or(address, next.Overrides.Address)
-	next.requeue(tx)
-	journal.Record(tx, by.Did(next.Subject(), "kit.claimed", "replaces Tasso order "+k.TassoOrderID))
-	k.closeTrouble(tx)
-	return next, nil
-}
-
-// MayOrderExtra allows a kit once its order's first kit is at Tasso.
-func (k *Kit) MayOrderExtra(r schema.Reader) error {
-	first, err := GetKit(r, Ref{k.OrderID, 1})
-	if first != nil && first.State != Ordered {
-		return refuse("the order's first kit is %s; it must be ordered before another", first.State)
-	}
-	return err
-}
-
-// OrderExtra orders the unit-th kit that the order paid for. Naming the unit makes it safe to repeat.
-func (k *Kit) OrderExtra(tx *schema.Tx, by journal.Operator, products *catalog.Catalog, unit int) (*Kit, error) {
-	f, err := loadFacts(tx.Reader, k.OrderID)
-	if err := cmp.Or(err, k.MayOrderExtra(tx.Reader)); err != nil {
-		return nil, err
-	}
-	first, units := &f.kits[0], Units(f.kits)
-	lines := slices.DeleteFunc(f.unclaimedLines(products, len(f.kits)+1), func(l kitLine) bool { return l.units() == 0 })
-	switch {
-	case unit >= 1 && unit <= len(units):
-		return &units[unit-1], ErrAlreadyDone
-	case len(lines) == 0 || takenBack(products, first, f) != "":
-		return nil, refuse("order %d paid for no further kit", k.OrderID)
-	case unit != len(units)+1:
-		return nil, refuse("the next kit of order %d is unit %d", k.OrderID, len(units)+1)
-	case lines[0].rival != nil:
-		return nil, refuse("%s; correct the catalog first", CatalogConflict.Text())
-	}
-	next := first.sibling(tx, f, lines[0].item)
-	next.requeue(tx)
-	journal.Record(tx, by.Did(next.Subject(), "kit.claimed", fmt.Sprintf("unit %d of the order", unit)))
-	if countUnits(lines) == 1 {
-		journal.Close(tx, first.Subject(), journal.ExtraKits)
-	}
-	return next, nil
-}
-
-// Units returns those of an order's kits that each stand for one unit that was paid for.
-func Units(kits []Kit) []Kit {
-	return slices.DeleteFunc(slices.Clone(kits), func(k Kit) bool { return k.Replaces != "" || k.State.Stopped() })
-}
-
-// sibling returns a further kit of the same order, not yet stored, that keeps what people have decided.
-func (k *Kit) sibling(tx *schema.Tx, f *facts, item catalog.Item) *Kit {
-	return &Kit{
-		OrderID: k.OrderID, Number: len(f.kits) + 1, CustomerID: k.CustomerID, ClaimedAt: tx.Now,
-		// Dated from the order, so that a file restored from before a first such request still finds that kit among its candidates.
-		PaidAt: k.PaidAt, SKU: item.SKU, Configuration: item.Configuration,
-		Overrides: Overrides{
-			Address: k.Overrides.Address, Assigned: k.Overrides.Assigned, Dismissed: k.Overrides.Dismissed,
-			Waived: append(slices.Clone(k.Overrides.Waived), BeforeStart),
-		},
-	}
+	in.CustomerID, in.Decisions.Assigned = customerID, true
+	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.assigned", fmt.Sprintf("assigned to subscriber %d", customerID)))
 }

@@ -3,19 +3,33 @@ package fulfillment
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"onekit/internal/catalog"
+	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
-// facts is all that we know of one order.
+// facts is all that the file holds about one order.
 type facts struct {
-	order     inbox.Order // zero but for its ID until Shopify or Joy has told of it
-	charge    *inbox.Charge
-	reversals []inbox.Reversal
-	kits      []Kit
+	order       inbox.Order // zero but for its ID until Shopify or Joy has sent it
+	charge      *inbox.Charge
+	reversals   []inbox.Reversal
+	kits        []Kit // by Number
+	sends       []send
+	tassoOrders map[string]tassosync.Order // those that the kits and their sends name
+	referenced  []tassosync.Order          // unlinked ones that carry the name of one of its kits
+	people      map[int64]person           // the buyer, and whoever a kit is for
+	timers      timers
+}
+
+// person is what bears on any kit for one customer.
+type person struct {
+	record   *subscriber.Subscriber
+	erasedAt schema.Time
+	unlinked []tassosync.Order // their orders at Tasso that belong to no kit
+	// unsettled are their kits, of any order, that one of those may turn out to be.
+	unsettled []Kit
 }
 
 func loadFacts(r schema.Reader, orderID int64) (*facts, error) {
@@ -27,15 +41,68 @@ func loadFacts(r schema.Reader, orderID int64) (*facts, error) {
 }
 
 func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
-	f = &facts{order: *order}
+	f = &facts{order: *order, people: make(map[int64]person)}
 	if f.charge, err = inbox.ChargeOfOrder(r, order.ID); err != nil {
 		return nil, err
 	}
 	if f.reversals, err = inbox.Reversals(r, order.ID); err != nil {
 		return nil, err
 	}
-	f.kits, err = KitsOfOrder(r, order.ID)
-	return f, err
+	if f.timers, err = timersOf(r, order.ID); err != nil {
+		return nil, err
+	}
+	if f.kits, err = KitsOfOrder(r, order.ID); err != nil {
+		return nil, err
+	}
+	if f.referenced, err = tassosync.Referencing(r, order.ID); err != nil {
+		return nil, err
+	}
+	if len(f.kits) > 0 {
+		f.tassoOrders = make(map[string]tassosync.Order)
+		if f.sends, err = sendsOf(r, order.ID); err != nil {
+			return nil, err
+		}
+	}
+	for _, k := range f.kits {
+		err = cmp.Or(err, f.loadPerson(r, k.CustomerID), f.loadTassoOrder(r, k.TassoOrderID), f.loadTassoOrder(r, k.Decisions.Link.TassoOrderID))
+	}
+	for _, s := range f.sends {
+		err = cmp.Or(err, f.loadTassoOrder(r, s.tassoOrderID))
+	}
+	return f, cmp.Or(err, f.loadPerson(r, f.buyer()))
+}
+
+// loadTassoOrder loads an order, and those that have replaced it.
+func (f *facts) loadTassoOrder(r schema.Reader, id string) error {
+	if _, loaded := f.tassoOrders[id]; loaded || id == "" {
+		return nil
+	}
+	order, err := tassosync.Get(r, id)
+	if order == nil {
+		return err
+	}
+	f.tassoOrders[id] = *order
+	return f.loadTassoOrder(r, order.ReplacedBy)
+}
+
+func (f *facts) loadPerson(r schema.Reader, id int64) (err error) {
+	var p person
+	if _, loaded := f.people[id]; loaded || id == 0 {
+		return nil
+	}
+	if p.record, err = subscriber.Get(r, id); p.record == nil && err == nil {
+		p.erasedAt, err = subscriber.ErasedAt(r, id)
+	}
+	if err != nil {
+		return err
+	}
+	if p.unlinked, err = tassosync.Unlinked(r, id); err != nil {
+		return err
+	}
+	p.unsettled, err = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_customer
+		WHERE customer_id = ? AND (state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate')`, id)
+	f.people[id] = p
+	return err
 }
 
 // buyer is the order's customer, else the charge's.
@@ -46,11 +113,11 @@ func (f *facts) buyer() int64 {
 	return f.order.CustomerID
 }
 
-// address is where the kit should go: an operator's word, else the charge's, else the order's.
+// address is where the kit should go: an operator's correction, else the charge's, else the order's.
 func (f *facts) address(k *Kit) inbox.Address {
 	switch {
-	case k.Overrides.Address != nil:
-		return *k.Overrides.Address
+	case k.Decisions.Address != nil:
+		return *k.Decisions.Address
 	case f.charge != nil && (f.charge.Contact.Address.Line1 != "" || f.order.Contact.Address.Line1 == ""):
 		return f.charge.Contact.Address
 	default:
@@ -58,113 +125,22 @@ func (f *facts) address(k *Kit) inbox.Address {
 	}
 }
 
-// lines returns the charge's lines, then any that only the order has. A charge
-// knows nothing of later edits and refunds, so those are taken from the order.
-func (f *facts) lines() []inbox.Line {
-	unmatched := slices.Clone(f.order.Lines)
-	var lines []inbox.Line
-	if f.charge != nil {
-		for _, line := range f.charge.Lines {
-			i := slices.IndexFunc(unmatched, func(other inbox.Line) bool { return sameProduct(line, other) })
-			if i < 0 {
-				i = slices.IndexFunc(unmatched, func(other inbox.Line) bool { return sameSKU(line, other) })
-			}
-			if i >= 0 {
-				ordered := unmatched[i]
-				unmatched = slices.Delete(unmatched, i, i+1)
-				line.ID, line.Quantity, line.Removed = ordered.ID, ordered.Quantity, ordered.Removed
-				line.SKU, line.Variant = cmp.Or(line.SKU, ordered.SKU), cmp.Or(line.Variant, ordered.Variant)
-			}
-			lines = append(lines, line)
+// lastSend returns the kit's latest send that Tasso took or may have taken, or the zero send.
+func (f *facts) lastSend(k *Kit) send {
+	for _, s := range slices.Backward(f.sends) {
+		if s.kitID == k.ID {
+			return s
 		}
 	}
-	lines = append(lines, unmatched...)
-	for i, line := range lines {
-		// A newer copy of the order counts refunded units as removed, so the two are not added.
-		lines[i].Removed = max(line.Removed, f.refunded(line))
-	}
-	return lines
+	return send{}
 }
 
-func (f *facts) refunded(line inbox.Line) (units int) {
+// refundedWithoutLines is the money given back with no line named, in cents.
+func (f *facts) refundedWithoutLines() (cents int64) {
 	for _, reversal := range f.reversals {
-		byID := line.ID != 0 && reversal.Line.ID != 0
-		if byID && line.ID == reversal.Line.ID || !byID && sameProduct(line, reversal.Line) {
-			units += reversal.Line.Quantity
+		if reversal.Kind == inbox.MoneyRefunded {
+			cents += reversal.Line.Cents
 		}
 	}
-	return units
+	return cents
 }
-
-func sameProduct(a, b inbox.Line) bool {
-	if a.Variant != 0 && b.Variant != 0 {
-		return a.Variant == b.Variant
-	}
-	return sameSKU(a, b)
-}
-
-func sameSKU(a, b inbox.Line) bool { return a.SKU != "" && strings.EqualFold(a.SKU, b.SKU) }
-
-// kitLine is a line that the catalog maps.
-type kitLine struct {
-	inbox.Line
-	item catalog.Item
-	// rival is what the SKU maps to, if the variant maps to another configuration.
-	rival *catalog.Item
-}
-
-func (l kitLine) units() int { return max(l.Quantity-l.Removed, 0) }
-
-func kitLines(products *catalog.Catalog, lines []inbox.Line) (mapped []kitLine) {
-	for _, line := range lines {
-		bySKU, knownSKU := products.BySKU(line.SKU)
-		byVariant, knownVariant := products.ByVariant(line.Variant)
-		switch {
-		case knownVariant && knownSKU && bySKU.Configuration != byVariant.Configuration:
-			mapped = append(mapped, kitLine{line, byVariant, &bySKU})
-		case knownVariant:
-			mapped = append(mapped, kitLine{line, byVariant, nil})
-		case knownSKU:
-			mapped = append(mapped, kitLine{line, bySKU, nil})
-		}
-	}
-	return mapped
-}
-
-// unclaimedLines returns the kit lines, less one unit for each live kit numbered below number.
-func (f *facts) unclaimedLines(products *catalog.Catalog, number int) []kitLine {
-	lines := kitLines(products, f.lines())
-	for _, earlier := range f.kits {
-		if earlier.Number >= number || earlier.Replaces != "" || earlier.State.Stopped() {
-			continue
-		}
-		if i := slices.IndexFunc(lines, func(l kitLine) bool { return l.units() > 0 && earlier.isFor(l) }); i >= 0 {
-			lines[i].Removed++
-		}
-	}
-	return lines
-}
-
-// linesFor returns the lines that the kit could be for.
-func (f *facts) linesFor(products *catalog.Catalog, k *Kit) []kitLine {
-	number := k.Number
-	if k.Replaces != "" {
-		number = 1 // a replacement takes no further unit
-	}
-	return slices.DeleteFunc(f.unclaimedLines(products, number), func(l kitLine) bool { return !k.isFor(l) })
-}
-
-// isFor reports whether the kit could be for the line. The automatic kit may be for any, until it is sent.
-func (k *Kit) isFor(line kitLine) bool {
-	return k.SKU == "" || k.Number == 1 && !k.State.Sent() || k.SKU == line.item.SKU
-}
-
-func countUnits(lines []kitLine) (units int) {
-	for _, line := range lines {
-		units += line.units()
-	}
-	return units
-}
-
-// HasKitLine reports whether the catalog maps any of the lines.
-func (s *Service) HasKitLine(lines []inbox.Line) bool { return len(kitLines(s.Catalog, lines)) > 0 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/schema"
@@ -25,8 +25,6 @@ const (
 	Held        State = "held"
 	Skipped     State = "skipped"
 	Cancelled   State = "cancelled"
-
-	unclaimed State = ""
 )
 
 // States lists them all, in the order of a kit's life.
@@ -34,80 +32,96 @@ func States() []State {
 	return []State{Waiting, Sending, Unconfirmed, Ordered, Held, Skipped, Cancelled}
 }
 
-// CanBecome reports whether a kit may go from one state to another.
-func (s State) CanBecome(next State) bool {
-	switch s {
-	case unclaimed:
-		return next != Sending && next != Unconfirmed
-	case Waiting:
-		return next != Unconfirmed
-	case Sending:
-		return next == Ordered || next == Unconfirmed || next == Waiting || next == Held
-	case Held:
-		return next != Sending && next != Unconfirmed
-	case Unconfirmed, Skipped, Cancelled:
-		return next == Waiting || next == Ordered
-	default:
-		return next == Ordered
-	}
-}
-
 // Sent reports whether Tasso has the kit, or may have.
-func (s State) Sent() bool { return s == Sending || s == Unconfirmed || s == Ordered }
+func (s State) Sent() bool { return s.inDoubt() || s == Ordered }
 
 // Stopped reports whether there is nothing to ship.
 func (s State) Stopped() bool { return s == Skipped || s == Cancelled }
 
-// orderWithin is how long a kit may wait before that is a problem.
-const orderWithin = time.Hour
+func (s State) inDoubt() bool { return s == Sending || s == Unconfirmed }
 
-// Kit is one kit of one order.
+// Kit is one paid unit of an order, or a replacement for one.
 type Kit struct {
 	ID      int64
 	OrderID int64
-	Number  int // 1 is the automatic claim
-	State   State
-	Reason  Reason
-	Private string // the particulars of Reason, for operators only
+	Number  int // from 1, within the order
+	Unit    Unit
+	// Item is the catalog's row as it was when the kit was claimed.
+	catalog.Item
+	// A replacement names the Number of its unit's first kit, and the Tasso order that it replaces.
+	Original int64
+	Replaces string
 
 	CustomerID int64
 	PaidAt     schema.Time
 	ClaimedAt  schema.Time
-	DueAt      schema.Time
-	LookupAt   schema.Time
-	WatchAt    schema.Time
-	Attempts   int
-	Overrides  Overrides
+	FoundLate  bool
+	Decisions  Decisions
 
-	SKU            string
-	Configuration  string
-	PatientTriedAt schema.Time
-	SentAt         schema.Time
-	DoubtedAt      schema.Time
-	Doubts         int // unconfirmed sends whose order was never found
+	State    State
+	Reason   Reason
+	Private  string      // the particulars of Reason, for operators only
+	Since    schema.Time // when it entered the state
+	DueAt    schema.Time // when the sender next tries it
+	Attempts int         // tries that ordered nothing
 
-	Replaces     string
 	TassoOrderID string
-	OrderedAt    schema.Time
 	Status       tasso.Status
 	Milestone    Milestone
 }
 
-// Overrides are what people have decided about a kit.
-type Overrides struct {
-	Address  *inbox.Address `json:"address,omitempty"`
-	Assigned bool           `json:"assigned,omitempty"` // CustomerID is not the buyer's
-	Waived   []Reason       `json:"waived,omitempty"`   // rules that no longer stop it
-	// Dismissed is the Seq of the last Tasso order that a person has said is not this kit.
-	Dismissed int64 `json:"dismissed,omitempty"`
-	Imported  bool  `json:"imported,omitempty"` // the previous system sent it
+// Unit is what a kit claims. It is zero for a replacement, and for the placeholder of an order with no known kit line.
+type Unit struct {
+	Product string // the variant or SKU as it was sold, which no catalog changes
+	Ordinal int    // from 1, among the order's units of that product
+	LineID  int64  // 0 until Shopify's copy of the order is known
+}
+
+// Decisions are what people have said about a kit.
+type Decisions struct {
+	Address    *inbox.Address `json:"address,omitempty"`
+	Assigned   bool           `json:"assigned,omitempty"`    // CustomerID was chosen, and may not be the buyer's
+	Waived     []Reason       `json:"waived,omitempty"`      // rules that no longer stop it
+	RefundSeen int64          `json:"refund_seen,omitempty"` // cents refunded with no line, and said not to be for it
+	Dismissed  []string       `json:"dismissed,omitempty"`   // Tasso orders that are not this kit
+	Imported   bool           `json:"imported,omitempty"`    // the previous system sent it
+	Unlinked   bool           `json:"unlinked,omitempty"`    // it has been announced under a Tasso order that was not its own
+	Resend     Resend         `json:"resend,omitzero"`
+	Link       Link           `json:"link,omitzero"`
+	WriteOff   WriteOff       `json:"write_off,omitzero"`
+}
+
+// Resend is the latest word that Tasso does not have the kit. Each Permit allows one more send.
+type Resend struct {
+	Permit int         `json:"permit"`
+	By     string      `json:"by"`
+	At     schema.Time `json:"at"`
+}
+
+// Link names a Tasso order that is yet to be checked, or says why the last one was undone.
+type Link struct {
+	TassoOrderID string `json:"tasso_order"`
+	By           string `json:"by,omitempty"`
+	Undone       string `json:"undone,omitempty"`
+}
+
+func (l Link) pending() bool { return l.TassoOrderID != "" && l.Undone == "" }
+
+// WriteOff says that nothing more is owed. For an ordered kit it holds only while Tasso's status stays the same.
+type WriteOff struct {
+	By     string       `json:"by"`
+	Status tasso.Status `json:"status,omitempty"`
+}
+
+func (k *Kit) writtenOff() bool {
+	return k.Decisions.WriteOff.By != "" && k.Decisions.WriteOff.Status == k.Status
 }
 
 const (
-	// A kit's identity never changes, so only the other columns are ever updated.
-	kitIdentity = "order_id, number, paid_at, claimed_at, replaces"
-	kitProgress = "state, reason, private, customer_id, due_at, lookup_at, watch_at, attempts, overrides, sku, configuration, " +
-		"patient_tried_at, sent_at, doubted_at, doubts, tasso_order_id, ordered_at, status, milestone"
+	// These columns never change, so an update leaves their indexes alone.
+	kitIdentity = "order_id, original, replaces, paid_at, claimed_at"
+	kitProgress = "number, product, ordinal, line_id, sku, configuration, panel, sex, variant, customer_id, found_late, decisions, " +
+		"state, reason, private, since, due_at, attempts, tasso_order_id, status, milestone"
 	selectKits = "SELECT id, " + kitIdentity + ", " + kitProgress + " FROM kits "
 )
 
@@ -117,18 +131,28 @@ var (
 )
 
 func (k *Kit) identity() []any {
-	return []any{&k.OrderID, &k.Number, &k.PaidAt, &k.ClaimedAt, schema.Null(&k.Replaces)}
+	return []any{&k.OrderID, schema.Null(&k.Original), schema.Null(&k.Replaces), &k.PaidAt, &k.ClaimedAt}
 }
 
 func (k *Kit) progress() []any {
-	return []any{&k.State, &k.Reason, &k.Private, schema.Null(&k.CustomerID), &k.DueAt, &k.LookupAt, &k.WatchAt, &k.Attempts,
-		schema.JSON(&k.Overrides), &k.SKU, &k.Configuration, &k.PatientTriedAt, &k.SentAt, &k.DoubtedAt, &k.Doubts,
-		schema.Null(&k.TassoOrderID), &k.OrderedAt, &k.Status, &k.Milestone}
+	return []any{&k.Number, schema.Null(&k.Unit.Product), &k.Unit.Ordinal, &k.Unit.LineID, &k.SKU, &k.Configuration, &k.Panel, &k.Sex, &k.Variant,
+		schema.Null(&k.CustomerID), &k.FoundLate, schema.JSON(&k.Decisions),
+		&k.State, &k.Reason, &k.Private, &k.Since, &k.DueAt, &k.Attempts, schema.Null(&k.TassoOrderID), &k.Status, &k.Milestone}
 }
 
 func (k *Kit) fields() []any { return slices.Concat([]any{&k.ID}, k.identity(), k.progress()) }
 
-// Ref names a kit: the order id for the automatic one, and 1042-2 for an order's second.
+// save writes the kit, which must still be in the state that it was read in.
+func (k *Kit) save(tx *schema.Tx, read State) {
+	if k.ID == 0 {
+		// This insert is the claim: the unit's UNIQUE key lets only one succeed.
+		k.ID = tx.Insert(insertKit, append(k.identity(), k.progress()...)...)
+	} else {
+		tx.ExecOne(updateKit, append(k.progress(), k.ID, read)...)
+	}
+}
+
+// Ref names a kit: the order id for an order's first, and 1042-2 for its second.
 type Ref struct {
 	OrderID int64
 	Number  int
@@ -158,65 +182,14 @@ func (k *Kit) Ref() Ref { return Ref{k.OrderID, k.Number} }
 // Subject names the kit in the journal.
 func (k *Kit) Subject() journal.Subject { return journal.Named("order", k.Ref().String()) }
 
-// move changes the kit's state or reason, and closes the problems that belonged to the old ones.
-func (k *Kit) move(tx *schema.Tx, to State, reason Reason, private string) {
-	from, oldReason := k.State, k.Reason
-	if !from.CanBecome(to) {
-		tx.Fail(fmt.Errorf("kit %s can't go from %s to %s", k.Ref(), from, to))
+// OrderedAt is when the kit became a Tasso order, or zero.
+func (k *Kit) OrderedAt() schema.Time {
+	if k.State != Ordered {
+		return 0
 	}
-	k.State, k.Reason, k.Private = to, reason, private
-
-	// The hour runs on through failed sends, and starts again after any other state.
-	active := to == Waiting || to == Sending
-	if active && from != Waiting && from != Sending {
-		k.WatchAt = tx.Now.Add(orderWithin)
-	}
-	if to.Stopped() {
-		k.WatchAt = 0
-	}
-	if to != Waiting {
-		k.DueAt = 0
-	}
-	// A kit that is held for its charge keeps asking: the webhook may be lost, and a sweep looks back only so far.
-	if reason != AwaitingCharge && reason != NoCharge {
-		k.LookupAt = 0
-	}
-	if from == unclaimed {
-		// This insert is the claim: UNIQUE (order_id, number) lets only one succeed.
-		k.ID = tx.Insert(insertKit, append(k.identity(), k.progress()...)...)
-		return
-	}
-	tx.ExecOne(updateKit, append(k.progress(), k.ID, from)...)
-
-	switch {
-	case from == Held && (to != Held || reason != oldReason):
-		journal.Close(tx, k.Subject(), journal.Kind(oldReason))
-	case from == Unconfirmed:
-		journal.Close(tx, k.Subject(), journal.Unconfirmed)
-	case from == Skipped:
-		journal.Close(tx, k.Subject(), journal.PaidAtCutover)
-	case (from == Waiting || from == Sending) && !active:
-		journal.Close(tx, k.Subject(), journal.NotOrdered)
-	}
+	return k.Since
 }
 
-// save writes a change that leaves the kit's state as it is.
-func (k *Kit) save(tx *schema.Tx) { tx.ExecOne(updateKit, append(k.progress(), k.ID, k.State)...) }
-
-// requeue makes the kit due now, with a fresh count of attempts.
-func (k *Kit) requeue(tx *schema.Tx) {
-	k.DueAt, k.Attempts = tx.Now, 0
-	k.move(tx, Waiting, "", "")
-}
-
-func (k *Kit) record(tx *schema.Tx, event, text string) {
-	journal.Record(tx, journal.Entry{Subject: k.Subject(), Event: event, Text: text, Private: k.Private})
-}
-
-func (k *Kit) problem(kind journal.Kind, cause string) journal.Problem {
-	return journal.Problem{Kind: kind, Subject: k.Subject(), Cause: cause, Private: k.Private}
-}
-
-func (k *Kit) recordAttempt(tx *schema.Tx, event, text string) {
-	journal.RecordAttempt(tx, k.Attempts, journal.Entry{Subject: k.Subject(), Event: event, Text: text, Private: k.Private})
+func (k *Kit) entry(event, text string) journal.Entry {
+	return journal.Entry{Subject: k.Subject(), Event: event, Text: text, Private: k.Private}
 }

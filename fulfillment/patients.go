@@ -1,82 +1,44 @@
 package fulfillment
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
+	"onekit/fulfillment/tassosync"
+	"onekit/internal/journal"
 	"onekit/internal/remote"
 	"onekit/schema"
 	"onekit/tasso"
 )
 
-// patientsListed is when the last complete listing of Tasso's patients began.
-const patientsListed schema.Mark = "patients_listed"
-
-const subjectPrefix = "shopify-"
-
-// subjectID lets a subscriber's patient be found again from nothing.
-func subjectID(customerID int64) string { return subjectPrefix + strconv.FormatInt(customerID, 10) }
-
-// customerOf reverses subjectID. Any other subjectId gives 0, and is not kept: it could be personal.
-func customerOf(subjectID string) int64 {
-	digits, ours := strings.CutPrefix(subjectID, subjectPrefix)
-	id, err := strconv.ParseInt(digits, 10, 64)
-	if !ours || err != nil {
-		return 0
-	}
-	return id
-}
-
-type patient struct {
-	id          string
-	addressHash string
-}
-
-func patientOf(r schema.Reader, customerID int64) (*patient, error) {
-	return schema.One(r, func(p *patient) []any { return []any{&p.id, &p.addressHash} },
-		"SELECT id, address_hash FROM patients WHERE customer_id = ? ORDER BY chosen DESC, id LIMIT 1", customerID)
-}
-
-// PatientID returns the Tasso patient that a subscriber's kits go to, or "".
-func PatientID(r schema.Reader, customerID int64) (string, error) {
-	found, err := patientOf(r, customerID)
-	if found == nil {
-		return "", err
-	}
-	return found.id, nil
-}
-
-// SetPatient says which Tasso patient a subscriber is. Any other patient of theirs
-// stays tied to them, since its orders guard against a second kit.
+// SetPatient says which Tasso patient a subscriber is.
 func SetPatient(tx *schema.Tx, customerID int64, id string) error {
-	if owner := customerOfPatient(tx, id); owner != 0 && owner != customerID {
+	if owner, _ := tassosync.CustomerOf(tx.Reader, id); owner != 0 && owner != customerID {
 		return refuse("Tasso patient %s is subscriber %d", id, owner)
 	}
-	tx.Exec("UPDATE patients SET chosen = 0 WHERE customer_id = ?", customerID)
-	tx.Exec(`INSERT INTO patients (id, customer_id, chosen) VALUES (?1, ?2, 1)
-		ON CONFLICT (id) DO UPDATE SET customer_id = ?2, chosen = 1, unreadable = 0`, id, customerID)
+	tassosync.ChoosePatient(tx, customerID, id)
+	queueWhere(tx, "customer_id = ?2", customerID) // that patient's orders are candidates now
 	return nil
 }
 
-// ForgetAddresses makes each subscriber's next kit send its address again. A
-// restored file can't know which ones were changed after it was copied.
-func ForgetAddresses(tx *schema.Tx) {
-	tx.Exec("UPDATE patients SET address_hash = '' WHERE address_hash <> ''")
-}
-
-func rememberPatient(tx *schema.Tx, p tasso.Patient) {
-	customerID := customerOf(p.SubjectID)
-	tx.Exec(`INSERT INTO patients (id, customer_id) VALUES (?1, ?2)
-		ON CONFLICT (id) DO UPDATE SET customer_id = coalesce(customer_id, ?2), unreadable = 0`, p.ID, schema.Null(&customerID))
-}
-
-func setAddressHash(tx *schema.Tx, patientID, hash string) {
-	tx.Exec("UPDATE patients SET address_hash = ? WHERE id = ?", hash, patientID)
+// patientDetails returns the patient that a ready kit needs.
+func (p *plan) patientDetails(k *Kit) tasso.Patient {
+	person, recipient, buyer := p.people[k.CustomerID].record, p.address(k), p.order.Contact
+	address, _ := tassoAddress(recipient) // a kit whose address fails is held
+	patient := tasso.Patient{
+		SubjectID: tassosync.SubjectID(person.ID), Address: address,
+		FirstName: cmp.Or(buyer.FirstName, recipient.FirstName, person.FirstName), LastName: cmp.Or(buyer.LastName, recipient.LastName, person.LastName),
+		Email: person.Email, Phone: cmp.Or(person.Phone, recipient.Phone), DateOfBirth: person.DateOfBirth, Sex: person.Sex,
+	}
+	if k.Decisions.Assigned { // it is not the buyer's
+		patient.FirstName, patient.LastName = cmp.Or(person.FirstName, recipient.FirstName), cmp.Or(person.LastName, recipient.LastName)
+	}
+	return patient
 }
 
 func hashAddress(a tasso.Address) string {
@@ -84,40 +46,34 @@ func hashAddress(a tasso.Address) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// needPatient finds or creates the subscriber's patient. Tasso can't search by
-// subjectId, so its patients are listed once for each file, and again only
-// when a create may have succeeded unheard.
-func (s *Service) needPatient(tx *schema.Tx, k *Kit, details tasso.Patient) call {
-	if listed, _ := patientsListed.At(tx.Reader); listed == 0 || listed < k.PatientTriedAt {
+// createPatient creates the subscriber's patient, after looking for one if Tasso may have it already.
+func (s *Service) createPatient(tx *schema.Tx, k *Kit, details tasso.Patient) call {
+	if mayExist, _ := tassosync.MayHavePatient(tx.Reader, k.CustomerID); mayExist {
 		return func(ctx context.Context) error {
-			return s.afterPatientCall(ctx, k, s.listPatients(ctx), func(_ *schema.Tx, k *Kit) { k.PatientTriedAt = 0 })
+			return s.afterPatientCall(ctx, k, s.sync.ListPatients(ctx), func(tx *schema.Tx, _ *Kit) { tassosync.EndCreating(tx, k.CustomerID) })
 		}
 	}
-	// Just after now, so that a listing which began at this same instant doesn't count as later.
-	k.PatientTriedAt = tx.Now + 1
-	k.save(tx)
+	tassosync.BeginCreating(tx, k.CustomerID)
 	return func(ctx context.Context) error {
 		id, err := s.Tasso.CreatePatient(ctx, details)
 		if saysExists(err) {
 			// The refusal stands only once a whole listing has failed to find the patient.
-			if failure := s.listPatients(ctx); failure != nil {
+			if failure := s.sync.ListPatients(ctx); failure != nil {
 				err = failure
-			} else if found, failure := patientOf(s.DB.Read(ctx), k.CustomerID); found != nil || failure != nil {
+			} else if found, failure := tassosync.PatientOf(s.DB.Read(ctx), k.CustomerID); found.ID != "" || failure != nil {
 				return failure
 			}
 		}
-		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, k *Kit) {
+		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, current *Kit) {
 			details.ID = id
-			rememberPatient(tx, details)
-			k.PatientTriedAt = 0
-			if owner := customerOfPatient(tx, id); owner != customerOf(details.SubjectID) {
-				if k.State == Waiting {
-					k.hold(tx, TassoRefused, fmt.Sprintf("Tasso answered with patient %s, who is subscriber %d", id, owner))
-				}
-				return
+			tassosync.SavePatient(tx, details)
+			tassosync.EndCreating(tx, k.CustomerID)
+			if owner, _ := tassosync.CustomerOf(tx.Reader, id); owner == k.CustomerID {
+				tassosync.SetAddressHash(tx, id, hashAddress(details.Address), s.run.id)
+				journal.Record(tx, journal.Entry{Subject: k.Subject(), Event: "tasso.patient", Text: "created patient " + id})
+			} else if current.State == Waiting {
+				current.holdAsRefused(tx, fmt.Sprintf("Tasso answered with patient %s, who is subscriber %d", id, owner))
 			}
-			setAddressHash(tx, id, hashAddress(details.Address))
-			k.record(tx, "tasso.patient", "created patient "+id)
 		})
 	}
 }
@@ -128,30 +84,21 @@ func saysExists(err error) bool {
 		(remote.StatusOf(err) == http.StatusConflict || strings.Contains(strings.ToLower(remote.Explain(err)), "subject"))
 }
 
-// needAddress changes the patient's address, unless that could redirect an order that Tasso has only accepted.
-func (s *Service) needAddress(tx *schema.Tx, k *Kit, held *patient, address tasso.Address) call {
-	patientID := held.id
-	// An order that a person has linked has no status until it is fetched.
-	if accepted, _ := schema.Value[string](tx.Reader, `SELECT id FROM tasso_orders WHERE patient_id = ? AND id <> ?
-		AND (status = 'ACCEPTED' OR status = '' AND kit_id IS NOT NULL) LIMIT 1`, patientID, k.Replaces); accepted != "" {
-		if held.addressHash == "" {
-			return s.readAddress(k, patientID) // there may be nothing to change
+// updateAddress changes the patient's address, unless that could redirect an order that Tasso has only accepted.
+func (s *Service) updateAddress(tx *schema.Tx, k *Kit, patient tassosync.Patient, address tasso.Address) call {
+	if accepted, _ := tassosync.AcceptedOrder(tx.Reader, patient.ID, k.Replaces); accepted != "" {
+		if patient.AddressHash == "" {
+			return s.readAddress(k, patient.ID) // there may be nothing to change
 		}
 		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once Tasso order %s has left `accepted`", accepted))
 		return nil
 	}
-	// A send that was proven absent may yet turn up. Its resend goes first, and then holds the address as any order does.
-	if resend, _ := schema.Value[int64](tx.Reader, `SELECT order_id FROM kits INDEXED BY kits_customer
-		WHERE customer_id = ? AND state = 'waiting' AND doubts > 0 AND (? = 0 OR doubted_at < ?) LIMIT 1`, k.CustomerID, k.Doubts, k.DoubtedAt); resend != 0 {
-		s.postpone(tx, k, BehindEarlierKit, fmt.Sprintf("the address changes once order %d has been sent again", resend))
-		return nil
-	}
-	// Forgotten first: if the reply is lost, Tasso could hold either address.
-	setAddressHash(tx, patientID, "")
+	// Cleared first: if the reply is lost, Tasso could hold either address.
+	tassosync.SetAddressHash(tx, patient.ID, "", 0)
 	return func(ctx context.Context) error {
-		return s.afterPatientCall(ctx, k, s.Tasso.SetAddress(ctx, patientID, address), func(tx *schema.Tx, k *Kit) {
-			setAddressHash(tx, patientID, hashAddress(address))
-			k.record(tx, "tasso.patient", "updated the address of patient "+patientID)
+		return s.afterPatientCall(ctx, k, s.Tasso.SetAddress(ctx, patient.ID, address), func(tx *schema.Tx, _ *Kit) {
+			tassosync.SetAddressHash(tx, patient.ID, hashAddress(address), s.run.id)
+			journal.Record(tx, journal.Entry{Subject: k.Subject(), Event: "tasso.patient", Text: "updated the address of patient " + patient.ID})
 		})
 	}
 }
@@ -160,60 +107,33 @@ func (s *Service) needAddress(tx *schema.Tx, k *Kit, held *patient, address tass
 func (s *Service) readAddress(k *Kit, patientID string) call {
 	return func(ctx context.Context) error {
 		found, err := s.Tasso.Patient(ctx, patientID)
-		if denied(err) {
+		if tassosync.Denied(err) {
 			err = nil
 		}
-		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, _ *Kit) { setAddressHash(tx, patientID, hashAddress(found.Address.Normalized())) })
+		return s.afterPatientCall(ctx, k, err, func(tx *schema.Tx, _ *Kit) {
+			tassosync.SetAddressHash(tx, patientID, hashAddress(found.Address.Normalized()), s.run.id)
+		})
 	}
 }
 
-// denied reports whether Tasso won't give what a read asked for. A 403 has outlasted a fresh token.
-func denied(err error) bool {
-	return remote.OutcomeOf(err) == remote.Refused || remote.StatusOf(err) == http.StatusForbidden
-}
-
-// afterPatientCall records how a call about a patient ended. The kit is read
-// again, since it may have been cancelled meanwhile.
+// afterPatientCall records how a call about a patient ended. The kit is read again, since it may have changed meanwhile.
 func (s *Service) afterPatientCall(ctx context.Context, k *Kit, failure error, succeeded func(*schema.Tx, *Kit)) error {
 	if failure != nil && (ctx.Err() != nil || remote.VendorOf(failure) == "") {
 		return failure
 	}
-	s.heard(k, failure)
+	s.backOffAfter(k, failure)
 	return s.DB.Write(context.WithoutCancel(ctx), func(tx *schema.Tx) error {
-		k, err := GetKit(tx.Reader, k.Ref())
+		current, err := GetKit(tx.Reader, k.Ref())
 		switch {
 		case err != nil:
 		case failure == nil:
-			succeeded(tx, k)
-			k.save(tx)
-		case k.State == Waiting:
+			succeeded(tx, current)
+		case current.State == Waiting && current.DueAt != 0:
 			if remote.OutcomeOf(failure) == remote.Refused {
-				k.PatientTriedAt = 0 // nothing was created, so there is nothing to look for
+				tassosync.EndCreating(tx, k.CustomerID) // nothing was created, so there is nothing to look for
 			}
-			s.setBack(tx, k, failure)
+			s.recordFailure(tx, current, failure)
 		}
 		return err
 	})
-}
-
-// listPatients remembers every patient of the project.
-func (s *Service) listPatients(ctx context.Context) error {
-	began := s.DB.Now()
-	for page, err := range s.Tasso.Patients(ctx) {
-		if denied(err) {
-			break // a second patient for one person is better than no kit
-		}
-		if err == nil {
-			err = s.DB.Write(ctx, func(tx *schema.Tx) error {
-				for _, found := range page {
-					rememberPatient(tx, found)
-				}
-				return nil
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return s.DB.Write(ctx, func(tx *schema.Tx) error { patientsListed.Set(tx, began, ""); return nil })
 }

@@ -1,11 +1,6 @@
 package fulfillment
 
-import (
-	"slices"
-
-	"onekit/internal/inbox"
-	"onekit/internal/journal"
-)
+import "slices"
 
 // Reason says why a kit is in its state.
 type Reason string
@@ -22,19 +17,26 @@ const (
 
 // Why a kit is unconfirmed.
 const (
-	ReplyLost   Reason = "reply_lost"
-	Interrupted Reason = "interrupted"
+	ReplyLost    Reason = "reply_lost"
+	Interrupted  Reason = "interrupted"
+	CheckingLink Reason = "checking_link"
 )
 
 // Why a kit is held. Each is also the kind of its problem.
 const (
-	NoSubscriber      = Reason(journal.NoSubscriber)
-	NoCharge          = Reason(journal.NoCharge)
-	BadAddress        = Reason(journal.BadAddress)
-	LikelyGift        = Reason(journal.LikelyGift)
-	CatalogConflict   = Reason(journal.CatalogConflict)
-	TassoRefused      = Reason(journal.TassoRefused)
-	PossibleDuplicate = Reason(journal.PossibleDuplicate)
+	NoCharge          Reason = "no_charge"
+	CatalogConflict   Reason = "catalog_conflict"
+	RefundUnclear     Reason = "refund_unclear"
+	Exchange          Reason = "exchange"
+	ExtraKits         Reason = "extra_kits"
+	FoundLate         Reason = "found_late"
+	NoSubscriber      Reason = "no_subscriber"
+	BadAddress        Reason = "bad_address"
+	LikelyGift        Reason = "likely_gift"
+	TassoRefused      Reason = "tasso_refused"
+	LinkUndone        Reason = "link_undone"
+	PossibleDuplicate Reason = "possible_duplicate"
+	CannotCheck       Reason = "cannot_check"
 )
 
 // Why a kit is skipped.
@@ -48,9 +50,9 @@ const (
 
 // Why a kit is cancelled.
 const (
-	OrderCancelled        = Reason(inbox.OrderCancelled)
-	OrderRefunded         = Reason(inbox.OrderRefunded)
-	LineRefunded          = Reason(inbox.LineRefunded)
+	OrderCancelled Reason = "order_cancelled"
+	OrderRefunded  Reason = "order_refunded"
+	LineRefunded   Reason = "line_refunded"
 	ByOperator     Reason = "by_operator"
 )
 
@@ -63,15 +65,22 @@ var reasonTexts = map[Reason]string{
 	InternalError:     "onekit failed while preparing it",
 	ReplyLost:         "Tasso's answer does not say whether it took the order",
 	Interrupted:       "onekit stopped while the request may have been on the wire",
-	NoSubscriber:      "the buyer is not a subscriber",
+	CheckingLink:      "the Tasso order that it was linked to is being checked",
 	NoCharge:          "no Recharge charge came, and the order lacks its lines or a full address",
+	CatalogConflict:   "the line's SKU and variant name different Tasso configurations",
+	RefundUnclear:     "the order has a refund that names no line, and is large enough to be for this kit",
+	Exchange:          "it was added to an order whose sent kit was refunded or removed, which may only correct the record",
+	ExtraKits:         "the order has another unit of the same test, so this one may be for someone else",
+	FoundLate:         "a change of catalog, settings or version revealed it, so the customer may have been served some other way",
+	NoSubscriber:      "the buyer is not a subscriber",
 	BadAddress:        "the address is incomplete or outside the US",
 	LikelyGift:        "the recipient shares no name with the subscriber, so the sample could be filed under the wrong person",
-	CatalogConflict:   "the line's SKU and variant name different Tasso configurations",
 	TassoRefused:      "Tasso refused it",
+	LinkUndone:        "its link to a Tasso order was undone",
 	PossibleDuplicate: "Tasso already has an order that may be this kit",
+	CannotCheck:       "it was paid before onekit last started, and Tasso refuses the listing that would show whether it was sent",
 	TestOrder:         "it is a test order",
-	BeforeStart:       "it was paid before the cut-over, so it is the previous system's",
+	BeforeStart:       "its order is the previous system's",
 	NoKitLine:         "no line of the order is in the catalog",
 	LineRemoved:       "the kit's line was removed from the order",
 	Erased:            "the customer was erased",
@@ -84,22 +93,30 @@ var reasonTexts = map[Reason]string{
 // Text is the reason as a clause.
 func (r Reason) Text() string { return reasonTexts[r] }
 
-// RetriedInBulk lists the reasons for which a retry overrules nothing: it only prepares the kit again.
+// RetriedInBulk lists the reasons for which a retry overrules nothing: it only checks the kit again.
 func RetriedInBulk() []Reason {
 	return []Reason{TassoUnavailable, InternalError, BehindEarlierKit, AwaitingCharge, NoSubscriber, NoCharge, BadAddress, CatalogConflict, TassoRefused, NoKitLine}
 }
 
-// TakenBack reports whether the customer no longer pays for the kit.
-func (r Reason) TakenBack() bool {
+// Reversed reports whether the customer no longer pays for the kit.
+func (r Reason) Reversed() bool {
 	return r == OrderCancelled || r == OrderRefunded || r == LineRefunded || r == LineRemoved
 }
 
-func (r Reason) leavesPanelOwed() bool { return r.TakenBack() || r == ByOperator }
+// Waivable reports whether a retry overrules the reason.
+func (r Reason) Waivable() bool {
+	return r.Reversed() || r == TestOrder || r == BeforeStart || slices.ContainsFunc(holds, func(h hold) bool { return h.reason == r && h.waivable })
+}
+
+// mayBeAtTasso reports whether a kit that is held for the reason needs a link or a resend.
+func (r Reason) mayBeAtTasso() bool {
+	return r == PossibleDuplicate || r == CannotCheck || r == LinkUndone
+}
 
 // waives reports whether a person has overruled the reason. A cancellation and
-// a refund come together, so overruling one way of taking a kit back covers them all.
+// a refund come together, so overruling one reversal covers them all.
 func (k *Kit) waives(reason Reason) bool {
-	return slices.ContainsFunc(k.Overrides.Waived, func(waived Reason) bool {
-		return waived == reason || waived.TakenBack() && reason.TakenBack()
+	return slices.ContainsFunc(k.Decisions.Waived, func(waived Reason) bool {
+		return waived == reason || waived.Reversed() && reason.Reversed()
 	})
 }

@@ -4,65 +4,90 @@ import (
 	"context"
 	"fmt"
 
+	"onekit/fulfillment/tassosync"
+	"onekit/internal/journal"
 	"onekit/internal/remote"
 	"onekit/schema"
 	"onekit/tasso"
 )
 
-// answer is what Tasso said to a kit order.
+// outcome is what became of one POST.
+type outcome string
+
+const (
+	inFlight    outcome = "in_flight"
+	accepted    outcome = "accepted"
+	replyLost   outcome = "reply_lost"
+	interrupted outcome = "interrupted"
+	notTaken    outcome = "not_taken" // Tasso ordered nothing, so the send used up no permit
+)
+
+// reason is that of a kit whose send has an unknown outcome.
+func (o outcome) reason() Reason {
+	if o == interrupted {
+		return Interrupted
+	}
+	return ReplyLost
+}
+
+// send is one POST that Tasso took or may have taken.
+type send struct {
+	kitID        int64
+	permit       int // 0 for the one send that onekit makes by itself
+	at           schema.Time
+	outcome      outcome
+	tassoOrderID string
+	private      string
+}
+
+func sendsOf(r schema.Reader, orderID int64) ([]send, error) {
+	return schema.All(r, func(s *send) []any {
+		return []any{&s.kitID, &s.permit, &s.at, &s.outcome, schema.Null(&s.tassoOrderID), &s.private}
+	},
+		`SELECT kit_id, permit, at, outcome, s.tasso_order_id, s.private FROM kits k CROSS JOIN sends s ON kit_id = k.id
+		WHERE order_id = ? AND outcome <> 'not_taken' ORDER BY permit`, orderID)
+}
+
+// answer is what Tasso said to a send.
 type answer struct {
-	kit          Ref
+	sendID       int64
+	kit          Kit
 	patientID    string
 	tassoOrderID string
 	err          error
 }
 
-// send places the order, once. The kit is already `sending` on disk, so a crash
-// from here on leaves it unconfirmed, and never looking unsent.
-func (s *Service) send(ctx context.Context, k *Kit, patientID string) error {
-	replaces := k.Replaces
-	// Tasso refuses to replace an order that it does not know, such as one that was linked by mistake.
-	if old, _ := GetTassoOrder(s.DB.Read(ctx), replaces); old != nil && old.Status == "" {
-		replaces = ""
-	}
-	// A shutdown waits for the answer: cutting the call would put the kit in doubt.
-	id, err := s.Tasso.PlaceOrder(context.WithoutCancel(ctx), tasso.NewOrder{
-		PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String(), Replaces: replaces,
-	})
-	if s.heard(k, err); err == nil {
-		s.breaker.Succeeded()
-		s.OnOrdered(s.DB.Now().Sub(k.PaidAt))
-	}
-	s.unrecorded = &answer{k.Ref(), patientID, id, err}
-	return s.recordAnswer(ctx)
-}
+// beginSend records a send, and returns the call that makes it. The row is on disk before
+// the POST, so a crash from here on leaves the kit unconfirmed, and never looking unsent.
+func (s *Service) beginSend(tx *schema.Tx, k *Kit, patientID string) call {
+	// UNIQUE (kit_id, permit) refuses a second send that no person has allowed.
+	sendID := tx.Insert("INSERT INTO sends (kit_id, permit, authorised_by, run_id, at, outcome) VALUES (?, ?, ?, ?, ?, 'in_flight')",
+		k.ID, k.Decisions.Resend.Permit, k.Decisions.Resend.By, s.run.id, tx.Now)
+	k.State, k.Reason, k.Private, k.DueAt = Sending, "", "", 0
+	k.save(tx, Waiting)
+	journal.RecordAttempt(tx, k.Attempts+1, k.entry("kit.sending", "POST /orders"))
 
-// heard slows the queue after a call that failed for a reason other than the kit.
-func (s *Service) heard(k *Kit, err error) {
-	outcome := remote.OutcomeOf(err)
-	if outcome == remote.OK {
-		return
+	request := tasso.NewOrder{PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String()}
+	// Tasso refuses to replace an order that it does not know.
+	if old, _ := tassosync.Get(tx.Reader, k.Replaces); old != nil && old.Status != "" && !old.Missing {
+		request.Replaces = old.ID
 	}
-	s.Log.Warn("a call to Tasso failed", "order_id", k.OrderID, "outcome", outcome, "error", err)
-	if outcome != remote.Refused {
-		s.breaker.Failed(s.DB.Now().Time())
-	}
-	if outcome == remote.Unknown {
-		s.mustList = true
+	return func(ctx context.Context) error {
+		// A shutdown waits for the answer: cutting the call would put the kit in doubt.
+		id, err := s.Tasso.PlaceOrder(context.WithoutCancel(ctx), request)
+		if s.backOffAfter(k, err); err == nil {
+			s.breaker.Succeeded()
+			s.OnOrdered(s.DB.Now().Sub(k.PaidAt))
+		}
+		s.unrecorded = &answer{sendID, *k, patientID, id, err}
+		return s.recordAnswer(ctx)
 	}
 }
 
 // recordAnswer writes the last answer. Until that succeeds the answer is kept, and nothing else is sent.
 func (s *Service) recordAnswer(ctx context.Context) error {
 	last := s.unrecorded
-	err := s.DB.Write(context.WithoutCancel(ctx), func(tx *schema.Tx) error {
-		k, err := GetKit(tx.Reader, last.kit)
-		// An earlier write may have taken effect and still reported failure.
-		if err == nil && k.State == Sending {
-			s.applyAnswer(tx, k, last)
-		}
-		return err
-	})
+	err := s.DB.Write(context.WithoutCancel(ctx), func(tx *schema.Tx) error { return s.applyAnswer(tx, last) })
 	switch {
 	case err == nil:
 		s.unrecorded = nil
@@ -76,44 +101,42 @@ func (s *Service) recordAnswer(ctx context.Context) error {
 	return err
 }
 
-func (s *Service) applyAnswer(tx *schema.Tx, k *Kit, a *answer) {
+func (s *Service) applyAnswer(tx *schema.Tx, a *answer) error {
+	// An earlier write may have taken effect and still reported failure.
+	if pending, err := schema.Value[bool](tx.Reader, "SELECT outcome = 'in_flight' FROM sends WHERE id = ?", a.sendID); !pending {
+		return err
+	}
+	result := send{outcome: replyLost}
 	switch remote.OutcomeOf(a.err) {
 	case remote.OK:
-		order := tassoOrderOrStub(tx, a.tassoOrderID)
-		if order.KitID != 0 {
-			s.doubt(tx, k, ReplyLost, fmt.Sprintf("Tasso answered with order %s, which is another kit's", order.ID))
-			return
+		if tassosync.Placed(tx, a.tassoOrderID, a.patientID, a.kit.Configuration, a.kit.ID) {
+			result = send{outcome: accepted, tassoOrderID: a.tassoOrderID}
+		} else {
+			result.private = fmt.Sprintf("Tasso answered with order %s, which is another kit's", a.tassoOrderID)
 		}
-		order.PlacedAt = k.SentAt
-		if order.Status == "" { // the poll has not seen it first
-			order.PatientID, order.Configuration = a.patientID, k.Configuration
-			order.RawStatus, order.Status = "accepted", tasso.Accepted
-			order.FetchAt = tx.Now.Add(fetchAfter)
-		}
-		k.own(tx, order, byOnekit, "Tasso accepted it as order "+order.ID)
 	case remote.Unknown:
-		s.doubt(tx, k, ReplyLost, remote.Explain(a.err))
+		result.private = remote.Explain(a.err)
 	default:
-		s.setBack(tx, k, a.err)
+		k, err := GetKit(tx.Reader, a.kit.Ref())
+		if err != nil {
+			return err
+		}
+		result.outcome = notTaken
+		s.recordFailure(tx, k, a.err)
+		wakeBehind(tx, k.CustomerID)
 	}
+	tx.ExecOne("UPDATE sends SET outcome = ?, tasso_order_id = ?, private = ? WHERE id = ?", result.outcome, schema.Null(&result.tassoOrderID), result.private, a.sendID)
+	s.reconcileOrReport(tx, a.kit.OrderID)
+	return nil
 }
 
-// setBack records a failed call that ordered nothing.
-func (s *Service) setBack(tx *schema.Tx, k *Kit, err error) {
-	if remote.OutcomeOf(err) == remote.Refused {
-		k.WatchAt = 0
-		k.hold(tx, TassoRefused, remote.Explain(err))
-	} else {
-		s.postpone(tx, k, TassoUnavailable, remote.Explain(err))
+// markInterrupted deals with a send that has no outcome while none is on the
+// wire, which means that a crash or a failed commit came between.
+func (s *Service) markInterrupted(tx *schema.Tx) error {
+	orderIDs, err := schema.Column[int64](tx.Reader, "SELECT order_id FROM sends CROSS JOIN kits k ON k.id = kit_id WHERE outcome = 'in_flight'")
+	tx.Exec("UPDATE sends SET outcome = 'interrupted' WHERE outcome = 'in_flight'")
+	for _, orderID := range orderIDs {
+		s.reconcileOrReport(tx, orderID)
 	}
-}
-
-// doubt records that Tasso may or may not have the kit.
-func (s *Service) doubt(tx *schema.Tx, k *Kit, reason Reason, private string) {
-	if k.Doubts++; k.Doubts == 1 {
-		k.DoubtedAt = k.SentAt
-	}
-	k.WatchAt = k.SentAt.Add(s.Settle)
-	k.move(tx, Unconfirmed, reason, private)
-	k.record(tx, "kit.unconfirmed", reason.Text())
+	return err
 }

@@ -13,25 +13,37 @@ import (
 	"onekit/schema"
 )
 
-// Paid is a charge that was paid.
+// Paid is a charge that was paid, with what is known of the kit that it paid for.
 type Paid struct {
 	*inbox.Charge
-	// TakenBack is set if its kit was cancelled before it was sent.
-	TakenBack bool
+	Catalog     *catalog.Catalog
+	BeforeStart bool
+	// KitStopped says, as a clause, why its kit was cancelled before it was sent. It is empty otherwise.
+	KitStopped string
+	// PanelToShip is set while its kit, which is of a panel, is yet to be sent.
+	PanelToShip bool
 }
 
-// Apply lets a paid charge move its subscriber's rotation, at most once. The
-// charge's row and the move are in the caller's transaction, so they commit together or not at all.
-func (s *Service) Apply(tx *schema.Tx, charge Paid) {
-	p := &Processed{ChargeID: charge.ID, CustomerID: charge.CustomerID, ProcessedAt: charge.ProcessedAt, anchor: charge.Checkout}
+// Apply lets a paid charge move its subscriber's rotation, at most once. It is called again whenever its kit changes.
+// The charge's row and the move are in the caller's transaction, so they commit together or not at all.
+func Apply(tx *schema.Tx, charge Paid) {
+	p := &Processed{ChargeID: charge.ID, CustomerID: charge.CustomerID, ProcessedAt: charge.ProcessedAt, anchor: charge.Checkout, kitStopped: charge.KitStopped != ""}
 	if tx.Exec(insertProcessed, p.fields()...) == 0 {
-		return
+		stored, _ := GetProcessed(tx.Reader, charge.ID)
+		if stored == nil {
+			return // the transaction has failed
+		}
+		if stored.Outcome != NoPanel || !charge.PanelToShip {
+			stored.kitChanged(tx, charge)
+			return
+		}
+		journal.Close(tx, p.subject(), journal.NoPanelLine) // the catalog has gained its panel
 	}
-	if charge.ProcessedAt < s.StartAt {
+	if charge.BeforeStart {
 		p.settle(tx, BeforeStart)
 		return
 	}
-	lines := panelLines(s.Catalog, charge.Lines)
+	lines := panelLines(charge.Catalog, charge.Lines)
 	person, ambiguous := matchSubscriber(tx, charge.Charge)
 	var r *Rotation
 	if person != nil {
@@ -50,7 +62,7 @@ func (s *Service) Apply(tx *schema.Tx, charge Paid) {
 			journal.Open(tx, journal.Problem{Kind: journal.NoPanelLine, Subject: p.subject(), Cause: fmt.Sprintf(
 				"subscription %d of subscriber %d was charged for something that is not a panel", r.SubscriptionID, r.SubscriberID)})
 		}
-	case charge.TakenBack:
+	case p.kitStopped:
 		if p.settle(tx, TakenBack); r != nil {
 			r.countTakenBack(tx)
 		}
@@ -78,12 +90,7 @@ type panelLine struct {
 
 func panelLines(products *catalog.Catalog, lines []inbox.Line) (panels []panelLine) {
 	for _, line := range lines {
-		// The variant is what Recharge billed. The SKU can be stale.
-		item, known := products.ByVariant(line.Variant)
-		if !known {
-			item, _ = products.BySKU(line.SKU)
-		}
-		if item.Panel != "" && line.Subscription != 0 {
+		if item, _ := products.Find(line.SKU, line.Variant); item.Panel != "" && line.Subscription != 0 {
 			panels = append(panels, panelLine{item.Panel, line.Subscription})
 		}
 	}
@@ -159,7 +166,7 @@ func (r *Rotation) step(tx *schema.Tx, p *Processed) {
 			journal.Close(tx, p.subject(), journal.WrongPanel)
 		}
 		journal.Announce(tx,
-			journal.Entry{Subject: r.subject(), Event: journal.RotationAdvanced, Text: fmt.Sprintf(
+			journal.Entry{Subject: r.subject(), Event: journal.RotationAdvanced, ChargeID: p.ChargeID, Text: fmt.Sprintf(
 				"charge %d paid for %s; next is %s, in cycle %d", p.ChargeID, p.Panel, r.NextPanel(), r.Cycle)},
 			journal.Notice{Instance: strconv.FormatInt(p.ChargeID, 10), CustomerID: r.SubscriberID, ChargeID: p.ChargeID,
 				Panel: p.Panel, NextPanel: r.NextPanel(), Position: r.Position, Cycle: r.Cycle})
@@ -177,18 +184,19 @@ func (r *Rotation) reportSecond(tx *schema.Tx, subscriptionID int64) {
 
 // applyParked applies the newest of the charges that were set aside with an outcome, once.
 func (r *Rotation) applyParked(tx *schema.Tx, outcome Outcome, email string) {
-	// An email counts only for a charge whose customer id names no subscriber.
-	parked, _ := schema.All(tx.Reader, (*Processed).fields, selectProcessed+`WHERE outcome = ?3 AND (customer_id = ?1
-		OR email_key = ?2 AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = customer_id))
-		ORDER BY processed_at DESC, charge_id DESC`, r.SubscriberID, subscriber.Key(email), string(outcome))
+	parked, _ := schema.All(tx.Reader, (*Processed).fields, selectProcessed+"WHERE outcome = ?3 AND (customer_id = ?1 OR email_key = ?2) ORDER BY processed_at DESC, charge_id DESC", r.SubscriberID, subscriber.Key(email), string(outcome))
 	applied := false
 	for i := range parked {
 		p := &parked[i]
+		// An email counts only for a charge whose customer id names no subscriber.
+		if other, _ := subscriber.Get(tx.Reader, p.CustomerID); other != nil && other.ID != r.SubscriberID {
+			continue
+		}
 		p.CustomerID, p.emailKey = r.SubscriberID, ""
 		switch {
 		case applied:
 			p.settle(tx, Superseded)
-		case takenBackSince(tx, p.ChargeID):
+		case p.kitStopped:
 			p.settle(tx, TakenBack)
 		default:
 			p.anchor, applied = true, true

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
-	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
 	"onekit/internal/subscriber"
 	"onekit/rotation"
@@ -45,7 +45,10 @@ func TestChargesLeaveTheSameResultHoweverTheyArrive(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	service := &rotation.Service{Config: rotation.Config{Catalog: rig.Catalog()}}
+	products, err := catalog.Contents{Text: shopsim.CatalogCSV(), HasFile: true}.Parse()
+	if err != nil {
+		t.Fatal(err)
+	}
 
 	// Each run is rolled back, so that the next starts from nothing.
 	undo := errors.New("undo")
@@ -54,7 +57,7 @@ func TestChargesLeaveTheSameResultHoweverTheyArrive(t *testing.T) {
 			subscriber.Save(tx, subscriber.Subscriber{ID: subscriberID})
 			tx.Fail(rotation.Create(tx, journal.Operator{}, start, ""))
 			for _, charge := range arrivals {
-				service.Apply(tx, rotation.Paid{Charge: &charge})
+				rotation.Apply(tx, rotation.Paid{Charge: &charge, Catalog: products})
 			}
 			end, err := rotation.Get(tx.Reader, subscriberID)
 			if err != nil {

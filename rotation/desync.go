@@ -62,29 +62,24 @@ func (s *Service) compare(tx *schema.Tx, r *Rotation, subscription recharge.Subs
 	if r.Cancelled {
 		return
 	}
-	news := r.SeenVariant != subscription.Variant
-	if news || r.RenewsOn != subscription.NextChargeOn {
-		r.SeenVariant, r.SeenAt, r.RenewsOn = subscription.Variant, tx.Now, subscription.NextChargeOn
+	products, err := s.Catalog.Get(tx.Reader)
+	if err != nil {
+		return
+	}
+	held, _ := products.ByVariant(subscription.Variant)
+	unknown := held.Panel == "" && r.SwapAt == 0
+	if r.SeenVariant != subscription.Variant || r.RenewsOn != subscription.NextChargeOn || r.UnknownVariant != unknown {
+		r.SeenVariant, r.SeenAt, r.RenewsOn, r.UnknownVariant = subscription.Variant, tx.Now, subscription.NextChargeOn, unknown
 		r.save(tx, r.Place)
 	}
-	if r.SwapAt != 0 {
+	if r.SwapAt != 0 || unknown {
 		return
 	}
-	held, _ := s.Catalog.ByVariant(subscription.Variant)
-	if held.Panel == "" {
-		if news { // a person who resolves it is not told again
-			journal.Open(tx, journal.Problem{Kind: journal.UnknownVariant, Subject: r.subject(),
-				Cause: fmt.Sprintf("subscription %d holds a variant that is no panel in the catalog", r.SubscriptionID), Private: fmt.Sprintf("variant %d", subscription.Variant)})
-		}
-		return
-	}
-	journal.Close(tx, r.subject(), journal.UnknownVariant)
-
 	if position := slices.Index(r.Panels, held.Panel); r.Steps == 0 && position >= 0 && held.Panel != r.NextPanel() {
 		// No charge has vouched for our position, which may come from a stale import.
 		read := r.Place
 		r.Position = position
-		r.Epoch++
+		r.Epoch, r.MovedAt = r.Epoch+1, tx.Now
 		r.save(tx, read)
 		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "rotation.moved", Text: "took its position from Recharge: next is " + held.Panel})
 	}

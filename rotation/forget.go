@@ -1,10 +1,14 @@
 package rotation
 
-import "onekit/schema"
+import (
+	"onekit/internal/journal"
+	"onekit/schema"
+)
 
 // Erase removes a subscriber's rotation, and unties their charges from them.
 // The charges' rows stay, so that none can count again.
 func Erase(tx *schema.Tx, subscriberID int64) {
+	journal.Close(tx, journal.Subscriber(subscriberID), journal.VariantDesync, journal.UnknownVariant, journal.SecondSubscription)
 	tx.Exec("DELETE FROM rotations WHERE subscriber_id = ?", subscriberID)
 	tx.Exec("UPDATE processed_charges SET customer_id = NULL, email_key = NULL WHERE customer_id = ?", subscriberID)
 }
@@ -17,4 +21,5 @@ func EraseCharge(tx *schema.Tx, chargeID int64) {
 // Redact removes all personal data, from a copy.
 func Redact(tx *schema.Tx) {
 	tx.Exec("UPDATE processed_charges SET email_key = NULL WHERE email_key IS NOT NULL")
+	tx.Exec("UPDATE rotations SET swap_error = 'redacted' WHERE swap_error <> ''")
 }

@@ -16,13 +16,14 @@ type Processed struct {
 	Outcome        Outcome
 	Panel          string
 	SubscriptionID int64
+	kitStopped     bool
 	anchor         bool
 	epoch          sql.Null[int64] // set if the charge was put to the rotation
 	from           Place
 }
 
 const (
-	processedColumns = "charge_id, customer_id, email_key, processed_at, outcome, panel, subscription_id, anchor, epoch, from_position, from_cycle, from_steps"
+	processedColumns = "charge_id, customer_id, email_key, processed_at, outcome, panel, subscription_id, anchor, epoch, from_position, from_cycle, from_steps, kit_stopped"
 	selectProcessed  = "SELECT " + processedColumns + " FROM processed_charges "
 )
 
@@ -34,7 +35,7 @@ var (
 
 func (p *Processed) fields() []any {
 	return []any{&p.ChargeID, schema.Null(&p.CustomerID), schema.Null(&p.emailKey), &p.ProcessedAt, &p.Outcome, &p.Panel,
-		schema.Null(&p.SubscriptionID), &p.anchor, &p.epoch, &p.from.Position, &p.from.Cycle, &p.from.Steps}
+		schema.Null(&p.SubscriptionID), &p.anchor, &p.epoch, &p.from.Position, &p.from.Cycle, &p.from.Steps, &p.kitStopped}
 }
 
 func (p *Processed) subject() journal.Subject { return journal.Charge(p.ChargeID) }

@@ -26,7 +26,8 @@ type Rotation struct {
 	Panels       []string
 	Place
 	// Epoch grows when anything but a charge moves the rotation.
-	Epoch int64
+	Epoch   int64
+	MovedAt schema.Time // when that last happened
 
 	SubscriptionID int64
 	Cancelled      bool
@@ -34,13 +35,15 @@ type Rotation struct {
 	StatusAt       schema.Time
 	SwapAt         schema.Time // zero unless a swap is due
 	SwapAttempts   int
+	SwapError      string // of the last try, for operators only
 	SeenVariant    int64
+	UnknownVariant bool // SeenVariant is no panel in the catalog
 	SeenAt         schema.Time
 	RenewsOn       string
 }
 
 const (
-	progress        = "panels, position, cycle, steps, epoch, subscription_id, cancelled, succeeded, status_at, swap_at, swap_attempts, seen_variant, seen_at, renews_on"
+	progress        = "panels, position, cycle, steps, epoch, subscription_id, cancelled, succeeded, status_at, swap_at, swap_attempts, seen_variant, seen_at, renews_on, moved_at, swap_error, unknown_variant"
 	columns         = "subscriber_id, " + progress
 	selectRotations = "SELECT " + columns + " FROM rotations "
 )
@@ -53,7 +56,8 @@ var (
 
 func (r *Rotation) fields() []any {
 	return []any{&r.SubscriberID, schema.JSON(&r.Panels), &r.Position, &r.Cycle, &r.Steps, &r.Epoch, schema.Null(&r.SubscriptionID),
-		&r.Cancelled, schema.JSON(&r.Succeeded), &r.StatusAt, &r.SwapAt, &r.SwapAttempts, schema.Null(&r.SeenVariant), &r.SeenAt, &r.RenewsOn}
+		&r.Cancelled, schema.JSON(&r.Succeeded), &r.StatusAt, &r.SwapAt, &r.SwapAttempts, schema.Null(&r.SeenVariant), &r.SeenAt, &r.RenewsOn,
+		&r.MovedAt, &r.SwapError, &r.UnknownVariant}
 }
 
 // Get returns a subscriber's rotation, or nil.
@@ -74,6 +78,21 @@ func (r *Rotation) subject() journal.Subject { return journal.Subscriber(r.Subsc
 // save writes the rotation, only where it still stands as it was read.
 func (r *Rotation) save(tx *schema.Tx, read Place) {
 	tx.ExecOne(updateRotation, append(r.fields()[1:], r.NextPanel(), r.SubscriberID, read.Position, read.Cycle)...)
+	journal.Sync(tx, r.subject(), r.problems(tx), func(kind journal.Kind) bool { return kind == journal.VariantDesync || kind == journal.UnknownVariant })
+}
+
+// problems returns those that should be open about the rotation's subscription.
+func (r *Rotation) problems(tx *schema.Tx) (want []journal.Problem) {
+	if r.SwapAt != 0 && r.SwapError != "" {
+		outage, _ := journal.OutageOf(tx.Reader, journal.Vendor(vendor))
+		want = append(want, journal.Problem{Kind: journal.VariantDesync, Subject: r.subject(), Private: r.SwapError, Excused: r.SwapAttempts < desyncAfter || outage.Ongoing,
+			Cause: fmt.Sprintf("subscription %d could not be swapped to the next panel, so its renewal may ship the wrong one", r.SubscriptionID)})
+	}
+	if r.UnknownVariant && !r.Cancelled {
+		want = append(want, journal.Problem{Kind: journal.UnknownVariant, Subject: r.subject(), Private: fmt.Sprint("variant ", r.SeenVariant),
+			Cause: fmt.Sprintf("subscription %d holds a variant that is no panel in the catalog", r.SubscriptionID)})
+	}
+	return want
 }
 
 // wantSwap marks a swap as due. It is saved with the change that calls for it, so no crash can come between.
@@ -117,7 +136,7 @@ func (r *Rotation) SetNext(tx *schema.Tx, by journal.Operator, position int) {
 func (r *Rotation) moveTo(tx *schema.Tx, by journal.Operator, event string, panels []string, position int, swap bool) {
 	read, was := r.Place, r.NextPanel()
 	r.Panels, r.Position = panels, position
-	r.Epoch++
+	r.Epoch, r.MovedAt = r.Epoch+1, tx.Now
 	if swap || r.NextPanel() != was {
 		r.wantSwap(tx)
 	}
@@ -145,7 +164,7 @@ func (r *Rotation) SetSubscription(tx *schema.Tx, by journal.Operator, subscript
 	}
 	r.save(tx, r.Place)
 	journal.Record(tx, by.Did(r.subject(), "rotation.subscription", fmt.Sprintf("follows subscription %d", subscriptionID)))
-	journal.Close(tx, r.subject(), journal.SecondSubscription, journal.VariantDesync, journal.UnknownVariant)
+	journal.Close(tx, r.subject(), journal.SecondSubscription)
 	return nil
 }
 
@@ -154,7 +173,7 @@ func (r *Rotation) adopt(subscriptionID int64) {
 		r.Succeeded = append(r.Succeeded, r.SubscriptionID)
 	}
 	r.SubscriptionID, r.Cancelled, r.StatusAt = subscriptionID, false, 0
-	r.SeenVariant, r.SeenAt, r.RenewsOn = 0, 0, ""
+	r.SeenVariant, r.SeenAt, r.RenewsOn, r.SwapError, r.UnknownVariant = 0, 0, "", "", false
 }
 
 // SubscriptionStatus records that a subscription was cancelled or is active,
@@ -179,7 +198,7 @@ func (r *Rotation) setStatus(tx *schema.Tx, cancelled bool, at schema.Time) {
 		r.SwapAt, r.RenewsOn = 0, ""
 		r.save(tx, r.Place)
 		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "subscription.cancelled", Text: fmt.Sprintf("subscription %d has ended", r.SubscriptionID)})
-		journal.Close(tx, r.subject(), journal.SecondSubscription, journal.VariantDesync, journal.UnknownVariant)
+		journal.Close(tx, r.subject(), journal.SecondSubscription)
 		// What looked like a second subscription was its successor.
 		r.applyParked(tx, SecondSubscription, "")
 	case changed:
@@ -215,4 +234,9 @@ func RenewalsDue(r schema.Reader, now schema.Time, days int) ([]PanelCount, erro
 // CountAmong counts those of the subscribers who have a rotation.
 func CountAmong(r schema.Reader, subscriberIDs []int64) (int, error) {
 	return schema.Value[int](r, "SELECT count(*) FROM rotations WHERE subscriber_id IN (SELECT value FROM json_each(?))", schema.JSON(&subscriberIDs))
+}
+
+// PanelsInUse returns the panels of the rotations whose subscriptions have not ended.
+func PanelsInUse(r schema.Reader) ([]string, error) {
+	return schema.Column[string](r, "SELECT DISTINCT value FROM (SELECT DISTINCT panels FROM rotations WHERE NOT cancelled), json_each(panels) ORDER BY 1")
 }

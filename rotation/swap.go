@@ -23,11 +23,10 @@ const (
 // Config is what a Service works with.
 type Config struct {
 	DB       *schema.DB
-	Catalog  *catalog.Catalog
+	Catalog  *catalog.Cache
 	Recharge *recharge.Client
 	Log      *slog.Logger
 	Backoff  remote.Backoff
-	StartAt  schema.Time // what was paid earlier is the previous system's
 }
 
 // Service does the work on rotations that needs the catalog or Recharge.
@@ -64,7 +63,11 @@ func (s *Service) wanted(r schema.Reader, rotation *Rotation) (item catalog.Item
 	if person == nil {
 		return item, false, err
 	}
-	item, exists = s.Catalog.ForPanel(rotation.NextPanel(), person.Sex)
+	products, err := s.Catalog.Get(r)
+	if err != nil {
+		return item, false, err
+	}
+	item, exists = products.ForPanel(rotation.NextPanel(), person.Sex)
 	return item, exists, nil
 }
 
@@ -131,9 +134,8 @@ func (s *Service) recordSwap(tx *schema.Tx, asked *Rotation, sent catalog.Item, 
 	case want != sent:
 		r.wantSwap(tx) // the rotation moved during the call
 	case failure == nil:
-		r.SwapAt, r.SwapAttempts = 0, 0
+		r.SwapAt, r.SwapAttempts, r.SwapError, r.UnknownVariant = 0, 0, "", false
 		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "recharge.swap", Text: fmt.Sprintf("subscription %d now holds %s", r.SubscriptionID, sent.Panel)})
-		journal.Close(tx, r.subject(), journal.VariantDesync, journal.UnknownVariant)
 	default:
 		s.swapFailed(tx, r, failure)
 	}
@@ -142,17 +144,12 @@ func (s *Service) recordSwap(tx *schema.Tx, asked *Rotation, sent catalog.Item, 
 }
 
 func (s *Service) swapFailed(tx *schema.Tx, r *Rotation, failure error) {
-	r.SwapAttempts++
+	r.SwapAttempts, r.SwapError = r.SwapAttempts+1, remote.Explain(failure)
 	r.SwapAt = tx.Now.Add(s.Backoff.After(r.SwapAttempts, r.SubscriberID))
 	journal.RecordAttempt(tx, r.SwapAttempts, journal.Entry{Subject: r.subject(), Event: "recharge.swap_failed",
 		Text: fmt.Sprintf("try %d for subscription %d", r.SwapAttempts, r.SubscriptionID), Private: remote.Explain(failure)})
 	if r.SwapAttempts == desyncAfter {
 		s.Log.Error("Recharge does not hold the subscriber's next panel",
 			"event", string(journal.VariantDesync), "user_id", r.SubscriberID, "panel_id", r.NextPanel(), "error", failure)
-	}
-	vendorsFault := remote.VendorOf(failure) != "" && remote.OutcomeOf(failure) != remote.Refused
-	if r.SwapAttempts >= desyncAfter && (!vendorsFault || !journal.InOutage(tx, vendor, 0)) {
-		journal.Open(tx, journal.Problem{Kind: journal.VariantDesync, Subject: r.subject(), Private: remote.Explain(failure),
-			Cause: fmt.Sprintf("subscription %d could not be swapped to the next panel, so its renewal may ship the wrong one", r.SubscriptionID)})
 	}
 }

@@ -8,25 +8,15 @@ import (
 	"onekit/schema"
 )
 
-// takenBackSince reports whether a charge's kit was cancelled unsent while the charge was set aside.
-func takenBackSince(tx *schema.Tx, chargeID int64) bool {
-	found, _ := schema.Value[bool](tx.Reader, `SELECT 1 FROM charges c JOIN kits k ON k.order_id = c.order_id AND k.number = 1
-		WHERE c.id = ? AND (k.state = 'cancelled' OR k.reason = 'line_removed')`, chargeID)
-	return found
-}
-
 // countTakenBack lets a charge that was taken back move the rotation after all,
 // if the next charge shows that the subscription did move past its panel. A file
 // that was put back hears of a payment and its refund together, though a swap came between them.
 func (r *Rotation) countTakenBack(tx *schema.Tx) {
 	history, _ := ChargesOf(tx.Reader, r.SubscriberID)
-	// A person's move has settled whatever came before it.
-	movedAt, _ := schema.Value[schema.Time](tx.Reader,
-		"SELECT max(at) FROM history WHERE subject = ? AND (event = 'rotation.moved' OR event = 'rotation.reordered')", r.subject())
 	var run []Processed // taken back since the last charge that was put to the rotation
 	for _, p := range history {
 		switch {
-		case p.SubscriptionID != r.SubscriptionID, p.ProcessedAt < movedAt:
+		case p.SubscriptionID != r.SubscriptionID, p.ProcessedAt < r.MovedAt: // a person's move settles whatever came before it
 		case p.Outcome == TakenBack:
 			run = append(run, p)
 		case p.Outcome == WrongPanel && p.epoch.V == r.Epoch:
@@ -64,10 +54,16 @@ func (r *Rotation) reportOwed(tx *schema.Tx, p *Processed) {
 	}
 }
 
-// Reinstate lets a charge that was taken back count after all, because a person is shipping its kit.
-func Reinstate(tx *schema.Tx, chargeID int64) {
-	p, _ := GetProcessed(tx.Reader, chargeID)
-	if p == nil || p.Outcome != TakenBack {
+// kitChanged deals with a kit that was cancelled after its charge had counted, or is to ship after all.
+func (p *Processed) kitChanged(tx *schema.Tx, charge Paid) {
+	if p.kitStopped == (charge.KitStopped != "") {
+		return
+	}
+	p.kitStopped = !p.kitStopped
+	tx.Exec(replaceProcessed, p.fields()...)
+	journal.Set(tx, p.kitStopped && p.Outcome == Advanced, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Instance: tx.Now.String(),
+		Cause: fmt.Sprintf("%s, but charge %d had already moved subscriber %d past its panel", charge.KitStopped, p.ChargeID, p.CustomerID)})
+	if p.kitStopped || p.Outcome != TakenBack {
 		return
 	}
 	if r, _ := Get(tx.Reader, p.CustomerID); r != nil {

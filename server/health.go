@@ -49,7 +49,7 @@ func (s *Server) failed(problem journal.Problem, after int) int {
 	defer run.Unlock()
 	if run.failures++; run.failures >= after && !run.reported {
 		run.cleared = false
-		run.reported = s.writeHealth(func(tx *schema.Tx) { journal.Open(tx, problem) })
+		run.reported = s.writeHealth(func(tx *schema.Tx) { journal.SetFailing(tx, true, problem) })
 	}
 	return run.failures
 }
@@ -61,8 +61,8 @@ func (s *Server) succeeded(subject journal.Subject, kind journal.Kind) (news boo
 	defer run.Unlock()
 	news = run.failures > 0 || !run.cleared
 	if !run.cleared {
-		open, err := journal.IsOpen(s.db.Read(context.Background()), kind, subject)
-		run.cleared = err == nil && (!open || s.writeHealth(func(tx *schema.Tx) { journal.Close(tx, subject, kind) }))
+		last, err := journal.OutageOf(s.db.Read(context.Background()), subject)
+		run.cleared = err == nil && (!last.Ongoing || s.writeHealth(func(tx *schema.Tx) { journal.SetFailing(tx, false, journal.Problem{Kind: kind, Subject: subject}) }))
 	}
 	run.failures, run.reported = 0, false
 	return news
@@ -117,7 +117,7 @@ func (s *Server) supervise(ctx context.Context, name string, work func() error) 
 	after := jobFailingAfter
 	if _, panicked := errors.AsType[*schema.PanicError](err); panicked {
 		after = 1
-	} else if down, _ := journal.IsOpen(s.db.Read(ctx), journal.VendorDown, journal.Vendor(remote.VendorOf(err))); down {
+	} else if vendor, _ := journal.OutageOf(s.db.Read(ctx), journal.Vendor(remote.VendorOf(err))); vendor.Ongoing {
 		return err // the vendor's one problem stands for this
 	}
 	s.failed(journal.Problem{Kind: journal.JobFailing, Subject: subject, Cause: "the " + name + " job is failing", Private: err.Error()}, after)
@@ -167,13 +167,10 @@ func (s *Server) heartbeat(ctx context.Context) error {
 	if !s.canStore(ctx) {
 		return nil
 	}
-	for _, vital := range []journal.Problem{
-		{Kind: journal.JobFailing, Subject: journal.Named("job", "dispatch")},
-		{Kind: journal.JobFailing, Subject: journal.Named("job", "kits")},
-		{Kind: journal.NotificationFailing, Subject: journal.AlertHook.Subject()},
-		{Kind: journal.NotificationFailing, Subject: journal.AlertEmail.Subject()},
+	for _, vital := range []journal.Subject{
+		journal.Named("job", "dispatch"), journal.Named("job", "kits"), journal.Named("job", "reconcile"), journal.AlertHook.Subject(), journal.AlertEmail.Subject(),
 	} {
-		if open, err := journal.IsOpen(s.db.Read(ctx), vital.Kind, vital.Subject); open || err != nil {
+		if last, err := journal.OutageOf(s.db.Read(ctx), vital); last.Ongoing || err != nil {
 			return err
 		}
 	}

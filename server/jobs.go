@@ -18,11 +18,12 @@ type JobName string
 
 // The periodic jobs.
 const (
-	Poll   JobName = "poll"
-	Sweep  JobName = "sweep"
-	Backup JobName = "backup"
-	Upkeep JobName = "upkeep"
-	Scrub  JobName = "scrub"
+	Poll    JobName = "poll"
+	Sweep   JobName = "sweep"
+	Catalog JobName = "catalog"
+	Backup  JobName = "backup"
+	Upkeep  JobName = "upkeep"
+	Scrub   JobName = "scrub"
 	// Heartbeat pings ONEKIT_HEARTBEAT_URL, and exists only if that is set.
 	Heartbeat JobName = "heartbeat"
 )
@@ -38,6 +39,7 @@ func (s *Server) jobs() []job {
 	all := []job{
 		{Poll, s.config.PollEvery, s.kits.Poll},
 		{Sweep, s.config.SweepEvery, s.ingest.Sweep},
+		{Catalog, 2 * time.Second, s.ingest.ReloadCatalog},
 		{Backup, s.backups.CheckEvery(), s.backups.Run},
 		{Upkeep, time.Hour, func(ctx context.Context) error {
 			return errors.Join(s.backups.CheckAge(ctx), privacy.Prune(ctx, s.db, s.intake.Burst.Yield))

@@ -34,7 +34,7 @@ type Config struct {
 	AdminToken  string
 	PublicURL   string
 	TLS         TLSConfig
-	Catalog     *catalog.Catalog
+	Catalog     catalog.Source
 
 	RetryBase  time.Duration
 	MatchWait  time.Duration
@@ -87,26 +87,25 @@ func Open(ctx context.Context, config Config) (*Server, error) {
 	}
 	s := &Server{config: config, log: config.Log, db: db, startedAt: db.Now(), metrics: newMetrics()}
 	backoff, burst := remote.Backoff(config.RetryBase), &webhook.Burst{Now: config.Now}
-	s.admin = &admin.Admin{DB: db, Catalog: config.Catalog}
+	s.admin = admin.New(db)
 	s.backups = &backup.Service{Config: config.Backups, DB: db, Log: s.log, StartedAt: s.startedAt}
 	s.intake = webhook.New(webhook.Config{
 		DB: db, Log: s.log, Burst: burst, ShopifySecrets: config.ShopifySecrets, RechargeSecrets: config.RechargeSecrets, JoySecrets: config.JoySecrets,
 	})
 	s.vendors = config.Vendors.Connect(func(options *remote.Options) { options.Now, options.Observe = config.Now, s.observeCall })
 	s.kits = fulfillment.New(fulfillment.Config{
-		DB: db, Catalog: config.Catalog, Tasso: s.vendors.Tasso, Log: s.log, Backoff: backoff,
-		MatchWait: config.MatchWait, Settle: config.Settle, StartAt: schema.At(config.StartAt), AllowTestOrders: config.AllowTestOrders,
-		HasRecharge: s.vendors.Recharge != nil, HasReferences: config.Vendors.Tasso.ReferenceAttribute != "",
-		OnOrdered: s.metrics.kitOrdered,
+		Reconciler: s.admin.Reconciler, DB: db, Tasso: s.vendors.Tasso, Log: s.log, Backoff: backoff,
+		HasReferences: config.Vendors.Tasso.ReferenceAttribute != "",
+		OnOrdered:     s.metrics.kitOrdered,
 	})
 	rotations := rotation.New(rotation.Config{
-		DB: db, Catalog: config.Catalog, Recharge: s.vendors.Recharge, Log: s.log, Backoff: backoff, StartAt: schema.At(config.StartAt),
+		DB: db, Catalog: &s.admin.Reconciler.Catalog, Recharge: s.vendors.Recharge, Log: s.log, Backoff: backoff,
 	})
 	s.ingest = ingest.New(ingest.Config{
-		DB: db, Log: s.log, Backoff: backoff, Burst: burst, Vendors: s.vendors, Kits: s.kits, Rotations: rotations,
-		MatchWait: config.MatchWait, PublicURL: config.PublicURL, RechargeRate: cmp.Or(config.Vendors.Recharge, &recharge.Config{}).Rate,
+		DB: db, Log: s.log, Backoff: backoff, Burst: burst, Vendors: s.vendors, Kits: s.admin.Reconciler, Rotations: rotations,
+		Catalog: config.Catalog, PublicURL: config.PublicURL, RechargeRate: cmp.Or(config.Vendors.Recharge, &recharge.Config{}).Rate,
 	})
-	if s.notifier, err = config.Notify.Open(notify.Outbox{DB: db, Log: s.log, Backoff: backoff}, config.AdminListen, s.kits, s.vendors.Shopify); err == nil {
+	if s.notifier, err = config.Notify.Open(notify.Outbox{DB: db, Log: s.log, Backoff: backoff}, config.AdminListen, s.admin.Reconciler, s.vendors.Shopify); err == nil {
 		err = db.Write(ctx, s.start)
 	}
 	if err != nil {
@@ -127,18 +126,20 @@ func (s *Server) start(tx *schema.Tx) error {
 		first = schema.At(tx.Now.Time().Truncate(time.Second)) // senders' times have no fractions
 		schema.FirstStart.Set(tx, first, "")
 	}
-	s.ingest.Floor = cmp.Or(schema.At(s.config.StartAt), first)
+	s.ingest.Settings = s.kits.Start(tx, fulfillment.Settings{
+		MatchWait: s.config.MatchWait, FirstLookup: s.config.RetryBase, Settle: s.config.Settle, CutOver: schema.At(s.config.StartAt),
+		AllowTestOrders: s.config.AllowTestOrders, HasRecharge: s.vendors.Recharge != nil,
+	}, first)
 	text := ""
 	if schema.Copied.Clear(tx) {
 		text = "on a backup"
-		fulfillment.ForgetAddresses(tx)
 	}
 	if paused, _ := schema.Paused.At(tx.Reader); paused != 0 {
 		s.log.Warn("paused: webhooks are taken in, but nothing goes out until `onekit resume`")
 	}
 	journal.SetChannels(tx, s.notifier.Channels())
 	journal.Record(tx, journal.Entry{Subject: journal.Service, Event: "service.started", Text: text})
-	return nil
+	return s.ingest.LoadCatalog(tx)
 }
 
 // Admin gives an operator's view of the running service.

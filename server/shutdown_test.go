@@ -10,7 +10,6 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/sim/rig"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
@@ -65,12 +64,12 @@ func TestAPanicInAJobIsAProblem(t *testing.T) {
 
 func TestAPanicInADeliveryIsAProblemAndBlocksNoOther(t *testing.T) {
 	t.Parallel()
-	r := rigtest.New(t, func(c *server.Config) { c.Catalog = nil })
-	r.Deliver(r.Buy(r.NewCustomer(), shopsim.OneOffKit()).Webhooks[0], r.RedactShop())
+	r := rigtest.New(t)
+	r.Admin.Reconciler.OnPayment = nil
+	r.Deliver(r.Checkout(r.NewCustomer(), shopsim.Performance).Webhooks[1], r.RedactShop())
 	r.WantProblems(journal.DeliveryFailing, journal.ShopRedact)
 	wantHealth(r, http.StatusOK)
 
-	r.Config.Catalog = rig.Catalog()
 	r.Restart()
 	r.Enrol(r.Sales()[0].Customer)
 	r.Wait(time.Minute)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"onekit/internal/journal"
 )
 
 // worker does what rows say is due. Its pass does a little and reports whether there may be more.
@@ -18,12 +20,13 @@ type worker struct {
 func (s *Server) workers() []worker {
 	all := []worker{
 		{name: "dispatch", pass: s.ingest.Dispatch, pace: s.intake.Burst.Yield, wake: s.intake.Arrived},
-		{name: "charge claims", pass: s.ingest.ClaimForCharges},
+		{name: "reconcile", pass: s.kits.ReconcileDue, pace: s.intake.Burst.Yield},
+		{name: "snoozes", pass: func(ctx context.Context) (bool, error) { return journal.EndSnoozes(ctx, s.db) }},
 	}
 	if s.vendors.Recharge != nil {
 		all = append(all, worker{name: "lookups", pass: s.ingest.LookUpCharges}, worker{name: "swaps", pass: s.ingest.Swap})
 	}
-	all = append(all, worker{name: "kits", pass: s.kits.SendNext}, worker{name: "watch", pass: s.kits.Watch})
+	all = append(all, worker{name: "links", pass: s.kits.CheckLinks}, worker{name: "kits", pass: s.kits.SendNext})
 	for _, sender := range s.notifier.Senders {
 		all = append(all, worker{name: string(sender.Channel), pass: sender.Pass})
 	}

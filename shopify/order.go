@@ -46,6 +46,9 @@ func (o Order) Paid() bool {
 	return o.FinancialStatus == "paid" || o.FinancialStatus == "partially_refunded"
 }
 
+// PartlyPaid reports whether a balance is due, as it is after an edit that adds to the order.
+func (o Order) PartlyPaid() bool { return o.FinancialStatus == "partially_paid" }
+
 // Refunded reports whether the order was refunded in full.
 func (o Order) Refunded() bool { return o.FinancialStatus == "refunded" }
 

@@ -24,6 +24,12 @@ const (
 	Failed    Status = "FAILED"
 )
 
+// Dead reports whether the order will bring no sample to the lab.
+func (s Status) Dead() bool { return s == Cancelled || s == Rejected || s == Returned || s == Failed }
+
+// Troubled reports whether the status needs a person.
+func (s Status) Troubled() bool { return s.Dead() || s == Delayed || s == Problem }
+
 // Statuses lists them all, in the order of a kit's life.
 func Statuses() []Status {
 	return []Status{

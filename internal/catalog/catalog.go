@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,9 +31,13 @@ type Catalog struct {
 	byOffer   map[offer]Item
 	panels    map[string]string // each id as first spelt
 	has       map[Item]bool
+	shipped   map[shipped]bool // as the file remembers, earlier catalogs included
 }
 
-type offer struct{ panel, sex string }
+type (
+	offer   struct{ panel, sex string }
+	shipped struct{ sku, configuration string }
+)
 
 func key(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
@@ -140,6 +145,22 @@ func (c *Catalog) BySKU(sku string) (Item, bool) {
 func (c *Catalog) ByVariant(variant int64) (Item, bool) {
 	item, ok := c.byVariant[variant]
 	return item, ok
+}
+
+// Find returns the item of a line, or the zero Item. The variant comes first, since a SKU
+// can be stale. If the two name different configurations, conflict says so.
+func (c *Catalog) Find(sku string, variant int64) (item Item, conflict string) {
+	bySKU, knownSKU := c.BySKU(sku)
+	byVariant, knownVariant := c.ByVariant(variant)
+	if knownSKU && knownVariant && bySKU.Configuration != byVariant.Configuration {
+		conflict = fmt.Sprintf("SKU %s is %s, but variant %d is %s", sku, bySKU.Configuration, variant, byVariant.Configuration)
+	}
+	return cmp.Or(byVariant, bySKU), conflict
+}
+
+// HasShipped reports whether a SKU has ever had a configuration.
+func (c *Catalog) HasShipped(sku, configuration string) bool {
+	return c.shipped[shipped{key(sku), configuration}]
 }
 
 // ForPanel returns a panel's item for a sex, or else its item for anyone.

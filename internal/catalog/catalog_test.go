@@ -26,7 +26,7 @@ func load(t *testing.T, text, skuMap string) (*catalog.Catalog, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return catalog.Load(path, skuMap)
+	return catalog.Source{Path: path, SKUMap: skuMap}.Load()
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {
@@ -104,7 +104,7 @@ LIVER,,,,
 
 func TestSKUMap(t *testing.T) {
 	t.Parallel()
-	c, err := catalog.Load("", `{"KIT":"cfg"}`)
+	c, err := catalog.Source{Optional: true, SKUMap: `{"KIT":"cfg"}`}.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +120,7 @@ func TestSKUMap(t *testing.T) {
 
 func TestLoadNamesTheFile(t *testing.T) {
 	t.Parallel()
-	_, err := catalog.Load(filepath.Join(t.TempDir(), "absent.csv"), "")
+	_, err := catalog.Source{Path: filepath.Join(t.TempDir(), "absent.csv")}.Load()
 	wantError(t, err, "absent.csv")
 	_, err = load(t, "sku\nKIT\n", "{")
 	wantError(t, err, "catalog.csv", "no column tasso_configuration", "TASSO_SKU_MAP")

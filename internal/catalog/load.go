@@ -5,35 +5,61 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
 	"onekit/internal/sheet"
 )
 
-// Load reads the catalog file at path and adds the SKUs of TASSO_SKU_MAP, a
-// JSON object. Either may be empty. Its error names every fault in both.
-func Load(path string, skuMapJSON string) (*Catalog, error) {
-	c := empty()
-	if err := errors.Join(c.addFile(path), c.addSKUMap(skuMapJSON)); err != nil {
-		return nil, err
-	}
-	return c, nil
+// Source says where the catalog comes from.
+type Source struct {
+	Path     string
+	Optional bool   // the file need not exist
+	SKUMap   string // TASSO_SKU_MAP: a JSON object whose SKUs are added
 }
 
-func (c *Catalog) addFile(path string) error {
-	if path == "" {
-		return nil
+// Contents is a Source as it was at one moment.
+type Contents struct {
+	Source
+	Text    string
+	HasFile bool
+}
+
+// Read reads the file.
+func (s Source) Read() (Contents, error) {
+	text, err := os.ReadFile(s.Path)
+	if err != nil && (!s.Optional || !errors.Is(err, fs.ErrNotExist)) {
+		return Contents{}, fmt.Errorf("catalog: %w", err)
 	}
-	file, err := os.Open(path)
+	return Contents{s, string(text), err == nil}, nil
+}
+
+// Load reads and parses the source.
+func (s Source) Load() (*Catalog, error) {
+	contents, err := s.Read()
 	if err != nil {
-		return fmt.Errorf("catalog: %w", err)
+		return nil, err
 	}
-	defer file.Close()
-	if err := c.addRows(file); err != nil {
-		return fmt.Errorf("catalog %s:\n%w", path, err)
+	return contents.Parse()
+}
+
+// Parse returns the catalog, or an error that names every fault. It refuses an empty one, which is never meant.
+func (from Contents) Parse() (*Catalog, error) {
+	c := empty()
+	var errFile error
+	if from.HasFile {
+		if err := c.addRows(strings.NewReader(from.Text)); err != nil {
+			errFile = fmt.Errorf("catalog %s:\n%w", from.Path, err)
+		}
 	}
-	return nil
+	if err := errors.Join(errFile, c.addSKUMap(from.SKUMap)); err != nil {
+		return nil, err
+	}
+	if len(c.items) == 0 {
+		return nil, errors.New("the catalog is empty: fill in catalog.csv, or set ONEKIT_CATALOG or TASSO_SKU_MAP")
+	}
+	return c, nil
 }
 
 func (c *Catalog) addRows(r io.Reader) error {

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"onekit/fulfillment"
-	"onekit/internal/catalog"
-	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
@@ -28,15 +26,13 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 			return []any{"kits", "retry", sale.OrderName}, sale.OrderID
 		}, 1},
 		"retry by SKU": {func(d fixture) ([]any, any) {
-			var err error
-			d.Config.Catalog, err = catalog.New(rig.Catalog().Items()[:6])
-			d.Must(err)
-			d.Restart()
+			d.SetCatalog([]string{"VITD-KIT"})
 			buyer := d.NewSubscriber()
 			sale := d.Sell(d.Buy(buyer, shopsim.OneOffKit()))
 			d.Sell(d.Buy(buyer, shopsim.NonKit()))
 			d.says(d.ok("status"), "VITD-KIT", "BOTTLE")
-			d.Config.Catalog, d.Config.MatchWait = rig.Catalog(), 0
+			d.SetCatalog(nil)
+			d.Config.MatchWait = 0
 			d.Restart()
 			return []any{"kits", "retry", "--sku", "vitd-kit"}, sale.OrderID
 		}, 1},

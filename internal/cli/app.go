@@ -45,7 +45,9 @@ func (a *app) open(mode schema.Mode, products *catalog.Catalog, work func(*admin
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	return work(&admin.Admin{DB: db, Catalog: products})
+	service := admin.New(db)
+	service.Products = products
+	return work(service)
 }
 
 // view runs a query on the file, which it never writes to, and prints the result.

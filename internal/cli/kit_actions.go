@@ -8,7 +8,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"onekit/internal/catalog"
 	"onekit/server/admin"
 )
 
@@ -46,7 +45,6 @@ type kitAction struct {
 	request admin.KitRequest
 	bulk    admin.BulkRequest
 	confirm ConfirmFlags
-	catalog CatalogSettings
 }
 
 func (c *kitAction) declare(action admin.KitAction) {
@@ -59,9 +57,6 @@ func (c *kitAction) declare(action admin.KitAction) {
 	if action.Confirm != "" {
 		c.Plugins = append(c.Plugins, &c.confirm)
 	}
-	if action.NeedsCatalog {
-		c.Plugins = append(c.Plugins, &c.catalog)
-	}
 }
 
 func (c *kitAction) Help() string { return c.action.Detail }
@@ -71,13 +66,7 @@ func (c *kitAction) Run(a *app) (err error) {
 	if c.bulk != nil && ref != "" && !reflect.ValueOf(c.bulk).Elem().IsZero() {
 		return errors.New("name either a kit, or the flags that select many")
 	}
-	var products *catalog.Catalog
-	if c.action.NeedsCatalog {
-		if products, err = c.catalog.load(); err != nil {
-			return err
-		}
-	}
-	return a.change(products, func(service *admin.Admin) error {
+	return a.change(nil, func(service *admin.Admin) error {
 		if c.bulk != nil && ref == "" {
 			return a.report(c.bulk.Run(a.ctx, service, by))
 		}
@@ -93,7 +82,7 @@ func (c *kitAction) Run(a *app) (err error) {
 // ask shows the kit and asks, unless the action is going to be refused. The answer holds only for the kit as shown.
 func (c *kitAction) ask(a *app, service *admin.Admin, ref string) error {
 	k, err := service.Kit(a.ctx, ref)
-	if c.request.SetSeen(k.Seen); err != nil || !slices.Contains(k.Actions, c.action.Name) {
+	if c.request.SetSeen(admin.Seen{Version: k.Version}); err != nil || !slices.Contains(k.Actions, c.action.Name) {
 		return err
 	}
 	p := newPage(a.Stderr)

@@ -7,16 +7,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"onekit/internal/catalog"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
-	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
@@ -191,18 +188,11 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.says(i.WantOrders(1)[0].SubjectID, friend.ID)
 		},
 		journal.CatalogConflict: func(i *incident) {
-			items := rig.Catalog().Items()
-			kit := slices.IndexFunc(items, func(item catalog.Item) bool { return item.Panel == "" })
-			items[0].Variant, items[kit].Variant = items[kit].Variant, items[0].Variant
-			var err error
-			i.Config.Catalog, err = catalog.New(items)
-			i.Must(err)
-			i.Restart()
+			i.SetCatalog([]string{"PERF-M", "VITD-KIT"}, "PERF-M,cfg-performance-male,performance,male,44100000000041", "VITD-KIT,cfg-vitamin-d,,,44100000000011")
 			i.Sell(i.Buy(i.NewSubscriber(), shopsim.OneOffKit()))
 			i.Wait(31 * time.Minute)
 			i.opened()
-			i.Config.Catalog = rig.Catalog()
-			i.Restart()
+			i.SetCatalog(nil)
 			i.follow("kits retry {}")
 			i.says(i.WantOrders(1)[0].Configuration, shopsim.OneOffKit().Configuration)
 		},

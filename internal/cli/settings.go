@@ -2,10 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/lmittmann/tint"
@@ -96,8 +93,9 @@ func (s *Settings) config(a *app) (server.Config, error) {
 	}
 	config.Vendors.Tasso = s.tasso(&c)
 	s.configureNotify(&c, &config)
-	var err error
-	if config.Catalog, err = s.load(); err != nil {
+	// A file that has been served has its last good catalog to go on with.
+	config.Catalog = s.source()
+	if _, err := config.Catalog.Load(); err != nil && a.noDatabase() {
 		c.fault("%v", err)
 	}
 	c.require(len(s.AdminToken) >= 24, "ONEKIT_ADMIN_TOKEN must have 24 characters or more")
@@ -144,17 +142,8 @@ type CatalogSettings struct {
 
 const catalogFile = "catalog.csv"
 
-// load refuses an empty catalog: with one, every paid order would be skipped.
-func (s CatalogSettings) load() (*catalog.Catalog, error) {
-	path := s.Catalog
-	if _, err := os.Stat(catalogFile); path == "" && !errors.Is(err, fs.ErrNotExist) {
-		path = catalogFile
-	}
-	products, err := catalog.Load(path, s.SKUMap)
-	if err == nil && len(products.Items()) == 0 {
-		err = errors.New("the catalog is empty: fill in catalog.csv, or set ONEKIT_CATALOG or TASSO_SKU_MAP")
-	}
-	return products, err
+func (s CatalogSettings) source() catalog.Source {
+	return catalog.Source{Path: cmp.Or(s.Catalog, catalogFile), Optional: s.Catalog == "", SKUMap: s.SKUMap}
 }
 
 // ShopSettings reach the senders' APIs.

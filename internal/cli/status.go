@@ -59,7 +59,7 @@ func printStatus(p *page, s admin.Status) {
 		p.section("SKIPPED SKU", "ORDERS", "LAST")
 	}
 	for _, sku := range s.SkippedSKUs {
-		p.row(sku.SKU, sku.Orders, ago(s.Now, sku.LastAt))
+		p.row(sku.Name, sku.Orders, ago(s.Now, sku.LastAt))
 	}
 
 	p.section("JOB", "LAST SUCCESS")

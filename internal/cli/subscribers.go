@@ -81,7 +81,7 @@ type subscribersSet struct {
 }
 
 func (c *subscribersSet) Run(a *app) error {
-	products, err := c.load()
+	products, err := c.source().Load()
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (subscribersImport) Help() string {
 }
 
 func (c *subscribersImport) Run(a *app) error {
-	products, err := c.load()
+	products, err := c.source().Load()
 	if err != nil {
 		return err
 	}

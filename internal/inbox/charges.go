@@ -61,13 +61,3 @@ func SaveCharge(tx *schema.Tx, charge Charge) *Charge {
 	tx.Exec(replaceCharge, charge.fields()...)
 	return &charge
 }
-
-// ChargesDueToClaim returns the charges whose wait for their order has ended.
-func ChargesDueToClaim(r schema.Reader, now schema.Time) ([]Charge, error) {
-	return schema.All(r, (*Charge).fields, selectCharge+"WHERE claim_at <= ? ORDER BY claim_at LIMIT 100", now)
-}
-
-// SetClaimAt says until when a charge waits for its order. Zero ends the wait.
-func SetClaimAt(tx *schema.Tx, chargeID int64, at schema.Time) {
-	tx.Exec("UPDATE charges SET claim_at = ? WHERE id = ?", at, chargeID)
-}

@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"database/sql"
+	"slices"
 
 	"onekit/schema"
 )
@@ -34,9 +35,17 @@ type Line struct {
 	Subscription int64  `json:"subscription,omitempty"` // a charge's only
 	Variant      int64  `json:"variant,omitempty"`
 	SKU          string `json:"sku,omitempty"`
-	Quantity     int    `json:"quantity"`
+	Title        string `json:"title,omitempty"`
+	Cents        int64  `json:"cents,omitempty"`   // paid for one unit; 0 if that is not known
+	Quantity     int    `json:"quantity"`          // all that it has ever had
 	Removed      int    `json:"removed,omitempty"` // units edited out or refunded
+	Unpaid       int    `json:"unpaid,omitempty"`  // units that no paid copy of the order has had
+	// PaidAt is the time of the first copy in which all the rest were paid.
+	PaidAt schema.Time `json:"paid_at,omitempty"`
 }
+
+// Paid is how many units have been paid for, those removed since included.
+func (l Line) Paid() int { return l.Quantity - l.Unpaid }
 
 // Order is our copy of a Shopify order.
 type Order struct {
@@ -46,16 +55,18 @@ type Order struct {
 	Test       bool
 	PaidAt     schema.Time // zero until some copy says that it is paid
 	UpdatedAt  schema.Time
-	Contact    Contact
-	Lines      []Line
-	Contract   string
-	Cycle      sql.Null[int64]
+	// AnnouncedAt is the UpdatedAt of the last copy that came as orders/paid.
+	AnnouncedAt schema.Time
+	Contact     Contact
+	Lines       []Line
+	Contract    string
+	Cycle       sql.Null[int64]
 }
 
-const orderColumns = "id, name, customer_id, test, paid_at, updated_at, contact, lines, contract, cycle"
+const orderColumns = "id, name, customer_id, test, paid_at, updated_at, announced_at, contact, lines, contract, cycle"
 
 func (o *Order) fields() []any {
-	return []any{&o.ID, schema.Null(&o.Name), schema.Null(&o.CustomerID), &o.Test, &o.PaidAt, &o.UpdatedAt,
+	return []any{&o.ID, schema.Null(&o.Name), schema.Null(&o.CustomerID), &o.Test, &o.PaidAt, &o.UpdatedAt, &o.AnnouncedAt,
 		schema.JSON(&o.Contact), schema.JSON(&o.Lines), &o.Contract, &o.Cycle}
 }
 
@@ -80,6 +91,8 @@ func SaveOrder(tx *schema.Tx, order Order) *Order {
 			order, older = older, order
 		}
 		order.fillFrom(older)
+	} else {
+		order.Lines = MergeLines(order.Lines, nil)
 	}
 	tx.Exec(replaceOrder, order.fields()...)
 	return &order
@@ -89,13 +102,45 @@ func (o *Order) fillFrom(older Order) {
 	o.Name = cmp.Or(o.Name, older.Name)
 	o.CustomerID = cmp.Or(o.CustomerID, older.CustomerID)
 	o.Test = o.Test || older.Test
-	o.PaidAt = cmp.Or(o.PaidAt, older.PaidAt)
+	o.PaidAt = min(cmp.Or(o.PaidAt, older.PaidAt), cmp.Or(older.PaidAt, o.PaidAt))
 	o.Contract = cmp.Or(o.Contract, older.Contract)
 	o.Cycle = cmp.Or(o.Cycle, older.Cycle)
 	o.Contact.fillFrom(older.Contact)
-	if len(o.Lines) == 0 {
-		o.Lines = older.Lines
+	o.AnnouncedAt = max(o.AnnouncedAt, older.AnnouncedAt)
+	o.Lines = MergeLines(o.Lines, older.Lines)
+}
+
+// MergeLines joins the lines of two copies of an order. Shopify's counts
+// only ever grow, so the result is the same whichever copy came first.
+func MergeLines(newer, older []Line) []Line {
+	lacksID, paid := func(l Line) bool { return l.ID == 0 }, func(l Line) bool { return l.Paid() > 0 }
+	if slices.ContainsFunc(newer, lacksID) || slices.ContainsFunc(older, lacksID) { // Joy's copy may have no ids
+		if slices.ContainsFunc(newer, paid) || len(older) == 0 {
+			return newer
+		}
+		return older
 	}
+	merged, at := slices.Clone(newer), make(map[int64]int, len(newer))
+	for i, l := range merged {
+		at[l.ID] = i
+	}
+	for _, old := range older {
+		i, shared := at[old.ID]
+		if !shared {
+			merged = append(merged, old)
+			continue
+		}
+		l := &merged[i]
+		if old.Paid() > l.Paid() || old.Paid() == l.Paid() && old.PaidAt < l.PaidAt {
+			l.PaidAt = old.PaidAt
+		}
+		paid := max(l.Paid(), old.Paid())
+		l.Quantity, l.Removed = max(l.Quantity, old.Quantity), max(l.Removed, old.Removed)
+		l.Unpaid = l.Quantity - paid
+		l.Variant, l.SKU, l.Title, l.Cents = cmp.Or(l.Variant, old.Variant), cmp.Or(l.SKU, old.SKU), cmp.Or(l.Title, old.Title), cmp.Or(l.Cents, old.Cents)
+	}
+	slices.SortStableFunc(merged, func(a, b Line) int { return cmp.Compare(a.ID, b.ID) })
+	return merged
 }
 
 func (c *Contact) fillFrom(older Contact) {

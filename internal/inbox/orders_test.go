@@ -55,10 +55,7 @@ func TestLaterCopyOfAChargeDoesNotExtendItsWait(t *testing.T) {
 		inbox.SaveCharge(tx, inbox.Charge{ID: 1, ProcessedAt: 5, UpdatedAt: 10, ClaimAt: 100})
 		inbox.SaveCharge(tx, inbox.Charge{ID: 1, ProcessedAt: 5, UpdatedAt: 20, ClaimAt: 200})
 	})
-	due := func(now schema.Time) int { return len(must(inbox.ChargesDueToClaim(f.read(), now))) }
-	wantEqual(t, "due just before and at the first deadline", []int{due(99), due(100)}, []int{0, 1})
-	f.write(func(tx *schema.Tx) { inbox.SetClaimAt(tx, 1, 0) })
-	wantEqual(t, "due once the wait is ended", due(1000), 0)
+	wantEqual(t, "the end of its wait", must(inbox.GetCharge(f.read(), 1)).ClaimAt, 100)
 }
 
 func TestReversalIsStoredOnceAndNeedsNoOrder(t *testing.T) {

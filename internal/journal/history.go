@@ -15,7 +15,7 @@ type Entry struct {
 	Private string `json:"detail,omitempty"`
 	// Actor is empty when onekit acted by itself.
 	Actor string `json:"actor,omitempty"`
-	// ChargeID is that of the entry's Notice. It is only read.
+	// ChargeID is set for a rotation's step.
 	ChargeID int64 `json:"-"`
 }
 
@@ -34,8 +34,8 @@ func (o Operator) Did(subject Subject, event, text string) Entry {
 func Record(tx *schema.Tx, entry Entry) { record(tx, entry, nil) }
 
 func record(tx *schema.Tx, entry Entry, notice any) int64 {
-	return tx.Insert("INSERT INTO history (at, subject, event, text, private, actor, notice) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		tx.Now, string(entry.Subject), entry.Event, entry.Text, entry.Private, entry.Actor, notice)
+	return tx.Insert("INSERT INTO history (at, subject, event, text, private, actor, notice, charge_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		tx.Now, string(entry.Subject), entry.Event, entry.Text, entry.Private, entry.Actor, notice, schema.Null(&entry.ChargeID))
 }
 
 // RecordAttempt records a failed try, counted from 1. After the first few it
@@ -51,6 +51,6 @@ func History(r schema.Reader, subjects ...Subject) ([]Entry, error) {
 	return schema.All(r, func(e *Entry) []any {
 		return []any{&e.At, &e.Subject, &e.Event, &e.Text, &e.Private, &e.Actor, &e.ChargeID}
 	},
-		`SELECT at, subject, event, text, private, actor, coalesce(notice ->> 'charge', 0) FROM history
+		`SELECT at, subject, event, text, private, actor, coalesce(charge_id, 0) FROM history
 		WHERE subject IN (SELECT value FROM json_each(?)) ORDER BY id`, schema.JSON(&subjects))
 }

@@ -15,26 +15,33 @@ type Kind string
 
 // Kits that are held. Each of these is also the kit's reason.
 const (
-	NoSubscriber      Kind = "no_subscriber"
 	NoCharge          Kind = "no_charge"
+	CatalogConflict   Kind = "catalog_conflict"
+	RefundUnclear     Kind = "refund_unclear"
+	Exchange          Kind = "exchange"
+	ExtraKits         Kind = "extra_kits"
+	FoundLate         Kind = "found_late"
+	NoSubscriber      Kind = "no_subscriber"
 	BadAddress        Kind = "bad_address"
 	LikelyGift        Kind = "likely_gift"
-	CatalogConflict   Kind = "catalog_conflict"
 	TassoRefused      Kind = "tasso_refused"
+	LinkUndone        Kind = "link_undone"
 	PossibleDuplicate Kind = "possible_duplicate"
+	CannotCheck       Kind = "cannot_check"
 )
 
 // Other problems with kits.
 const (
 	Unconfirmed        Kind = "unconfirmed"
 	DuplicateKit       Kind = "duplicate_kit"
-	ExtraKits          Kind = "extra_kits"
 	NotOrdered         Kind = "not_ordered"
 	NotShipped         Kind = "not_shipped"
 	StuckInTransit     Kind = "stuck_in_transit"
 	KitTrouble         Kind = "kit_trouble"
 	TassoOrderMissing  Kind = "tasso_order_missing"
 	CancelledAfterSend Kind = "cancelled_after_send"
+	TooManyKits        Kind = "too_many_kits"
+	OrderFailing       Kind = "order_failing"
 	PaidAtCutover      Kind = "paid_at_cutover"
 )
 
@@ -51,6 +58,8 @@ const (
 
 // Problems with the service.
 const (
+	UnknownProduct      Kind = "unknown_product"
+	BadCatalog          Kind = "bad_catalog"
 	DeliveryUnreadable  Kind = "delivery_unreadable"
 	DeliveryFailing     Kind = "delivery_failing"
 	BadSignatures       Kind = "bad_signatures"
@@ -71,6 +80,7 @@ type KindInfo struct {
 	Kind     Kind
 	Title    string
 	Critical bool
+	Event    bool
 	Steps    []string
 	Meaning  string
 	Next     string

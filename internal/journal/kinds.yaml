@@ -3,6 +3,7 @@
 #
 #   title     what it means, in a few words
 #   critical  a promise may have been broken, so an alert of it waits a minute at most
+#   event     it tells of something that happened once, so resolving closes it. Resolving any other only snoozes it
 #   steps     the console's buttons, the likeliest first: actions of admin.KitActions, or pages of server/console/steps.go
 #   meaning   the runbook's first paragraph
 #   next      what to do, shown with every problem and in the runbook. {KIT}, {CUSTOMER} or {ID} stands for its subject
@@ -12,6 +13,7 @@
 
 - kind: duplicate_kit
   title: A second kit may have shipped
+  event: true
   critical: true
   meaning: >-
     After a kit was ordered, Tasso listed another order for the same subscriber and configuration that belongs to no
@@ -57,22 +59,24 @@
 
 - kind: unconfirmed
   title: Tasso may or may not have the kit
-  steps: [link, resend]
+  steps: [link, resend, cancel]
   meaning: >-
-    Tasso's answer to a kit order was lost, and `TASSO_SETTLE` later its listing has neither shown the order nor proven
-    it absent. In a quiet shop the proof comes with the next kit. The subscriber's later kits wait behind this one.
+    Tasso's answer to a kit order was lost, and `TASSO_SETTLE` later its listing has shown no order that can only be
+    this kit. onekit never sends it again by itself, and links it as soon as the order shows. The subscriber's later
+    kits wait behind this one.
   next: >-
     Look for the order in Tasso's portal. If it is there, <run `onekit kits link {KIT} TASSO_ORDER`|link it>; if not,
     <`onekit kits resend {KIT}`|send the kit again>.
   notes: >-
-    The patient there is `shopify-CUSTOMER_ID`. Send it again only if you are sure.
+    The patient there is `shopify-CUSTOMER_ID`. Send it again only if you are sure. After an outage, <`onekit kits
+    resend --unlisted` sends|one action on the kits' page sends> all that Tasso still does not list.
 
 - kind: possible_duplicate
   title: The kit may have been sent already
   steps: [link, resend]
   meaning: >-
-    Before sending, onekit found a Tasso order for this subscriber and configuration that belongs to no kit and is not
-    older than the payment. This is expected after a restore, and when the previous system's kits were not imported.
+    Before sending, onekit found a Tasso order for this subscriber, of any configuration, that belongs to no kit and is
+    not older than the payment. This is expected after a restore, and when the previous system's kits were not imported.
   next: >-
     If <a candidate|one of Tasso's orders> is this kit, <run `onekit kits link {KIT} TASSO_ORDER`|link it>; if none is,
     <`onekit kits resend {KIT}`|send the kit>.
@@ -80,14 +84,60 @@
     <`onekit kits show KIT`|The kit's page> lists the candidates. Sending it dismisses them for this kit only. To link
     many, <use `onekit kits import`|import them>.
 
+- kind: cannot_check
+  title: The kit can't be checked against Tasso
+  steps: [resend, link]
+  meaning: >-
+    The kit was paid for before onekit last started, so an old copy of the file might not know that it was sent. Tasso
+    refuses the listing that would show that.
+  next: >-
+    Look for the order in Tasso's portal. If it is there, <run `onekit kits link {KIT} TASSO_ORDER`|link it>; if not,
+    <`onekit kits resend {KIT}`|send the kit>.
+  notes: >-
+    The kit goes by itself once Tasso lists its orders again.
+
+- kind: link_undone
+  title: A link to a Tasso order was undone
+  steps: [link, resend, cancel]
+  meaning: >-
+    A person linked the kit to a Tasso order that turned out not to exist, or to be another person's or another test's.
+    Or someone unlinked it.
+  next: >-
+    Find the right id in Tasso's portal< and run `onekit kits link {KIT} TASSO_ORDER`|, and link the kit to it>. If
+    there is none, <run `onekit kits resend {KIT}`|send the kit>.
+  notes: >-
+    If the order is right and its patient was made by hand, first give the subscriber that Tasso patient id.
+
 - kind: cancelled_after_send
   title: Cancelled after the kit was sent
+  event: true
   meaning: >-
     The order was cancelled or refunded after its kit went to Tasso. onekit can't cancel a Tasso order.
   next: >-
     Cancel the order in Tasso's portal if it has not shipped, then resolve this problem.
   notes: >-
     That works while it is `accepted` or `pendingFulfillment`, and the next poll then closes the problem by itself.
+
+- kind: unknown_product
+  title: A product is not in the catalog
+  steps: [see-catalog]
+  meaning: >-
+    Orders have paid for products that are neither in the catalog nor marked as no kit. This one problem lists them all.
+  next: >-
+    Add each kit to the catalog, which ships its waiting orders. Mark the others as no kit< with `onekit catalog ignore
+    SKU`|>.
+  notes: >-
+    The service reads the catalog again when it changes. An order that was paid over 7 days ago is then held as
+    `found_late`.
+
+- kind: bad_catalog
+  title: The catalog can't be used
+  steps: [see-catalog]
+  meaning: >-
+    The catalog's file is missing or has a fault, or it drops a panel that rotations use. The last good catalog stays in
+    force.
+  next: >-
+    Correct the file. The problem says what is wrong, and closes within seconds of the fix.
 
 - kind: tasso_refused
   title: Tasso refused the kit
@@ -99,7 +149,7 @@
     subscriber>, or <run `onekit kits retry {KIT}`|retry>.
   notes: >-
     Correct the address if Tasso can't verify it, and the subscriber for a missing birth date or the like. Both release
-    the kit. For an unknown configuration, correct the catalog, restart, and <run
+    the kit. For an unknown configuration, correct the catalog and <run
     `onekit kits retry --reason tasso_refused`|retry all of these>.
 
 - kind: bad_address
@@ -153,28 +203,75 @@
 
 - kind: catalog_conflict
   title: SKU and variant disagree
-  steps: [retry]
+  steps: [see-catalog]
   meaning: >-
     The line's SKU and its variant map to different Tasso configurations. Either the catalog is wrong, or the
     subscription has `sku_override` on and kept its old SKU.
   next: >-
-    Correct the catalog and restart<| onekit>, then <run `onekit kits retry {KIT}`|retry>.
+    Correct the catalog, which releases the kit.
   notes: >-
     If the charge itself is wrong, turn `sku_override` off in Recharge, place the right order in Tasso's portal, and
     <run `onekit kits link KIT TASSO_ORDER`|link the kit to it>.
 
 - kind: extra_kits
-  title: More than one kit was paid for
-  steps: [extra]
+  title: More than one of the same test
+  steps: [extra, assign, cancel]
   meaning: >-
-    The order paid for more than one kit. onekit sends only the first by itself, since the others may be for other
-    people.
+    The order paid for a further unit of a test. onekit sends only the first by itself, since the others may be for
+    other people.
   next: >-
-    <Run `onekit kits extra {KIT}` for the second kit, again with --unit 3 for a third, and so on;|Order each further
-    kit,> or refund them<| and resolve this problem>.
+    If it is for the same person, <run `onekit kits extra {KIT}`|send it to them>. If not, <`onekit kits assign {KIT}
+    CUSTOMER`|assign it>, or refund it.
   notes: >-
-    Order them here only if they are for the same person. Otherwise refund those lines, or order them in Tasso's portal
-    and resolve the problem.
+    Different tests in one order ship by themselves.
+
+- kind: exchange
+  title: A kit was added in exchange for a sent one
+  steps: [ship-anyway, cancel]
+  meaning: >-
+    A sent kit of the order was refunded or removed, and this one was added. The merchant may have wanted another kit
+    sent, or only the record corrected.
+  next: >-
+    If the customer is to get this kit too, <run `onekit kits retry {KIT}`|ship it>; if not, <`onekit kits cancel {KIT}
+    --note WHY`|cancel it>.
+  notes: >-
+    Cancelling the sent kit in Tasso's portal releases this one.
+
+- kind: refund_unclear
+  title: A refund may be for this kit
+  steps: [ship-anyway, cancel]
+  meaning: >-
+    The order has refunds that name no line, and they come to at least this kit's price.
+  next: >-
+    See the refund in Shopify. If it was for this kit, <run `onekit kits cancel {KIT} --note WHY`|cancel it>; if not,
+    <`onekit kits retry {KIT}`|ship it>.
+
+- kind: found_late
+  title: A paid kit was found late
+  steps: [ship-anyway, link, cancel]
+  meaning: >-
+    A change of catalog or settings revealed this unit over 7 days after its payment, or an upgrade revealed it. The
+    customer may have been served or refunded some other way.
+  next: >-
+    If they are still owed it, <run `onekit kits retry {KIT}`|ship it>; if not, <`onekit kits cancel {KIT} --note
+    WHY`|cancel it>.
+  notes: >-
+    If it was ordered in Tasso's portal, link it.
+
+- kind: too_many_kits
+  title: An order has too many kits
+  meaning: >-
+    One order paid for over 200 kits. onekit accounts for the first 200.
+  next: >-
+    Refund the rest, or remove them from the order, and sell them in further orders.
+
+- kind: order_failing
+  title: onekit fails on an order
+  meaning: >-
+    An error stops onekit from working out what an order is owed. It tries again every 5 minutes, and other orders go
+    on.
+  next: >-
+    Read the service's log<, and run `onekit audit`| and the audit>.
 
 - kind: not_ordered
   title: Not ordered after an hour
@@ -190,18 +287,19 @@
 
 - kind: kit_trouble
   title: Tasso reports trouble
-  steps: [replace]
+  steps: [replace, cancel]
   meaning: >-
     Tasso reports the order as delayed, failed, rejected, returned, cancelled or with a problem, or in a status that
     onekit does not know.
   next: >-
     Look at the order in Tasso's portal. If it failed or is lost, <run `onekit kits replace {KIT}`|replace the kit>.
   notes: >-
-    The problem also closes when the order moves on, or is replaced in the portal.
+    The problem also closes when the order moves on, is replaced in the portal, or is refunded. If no new kit is
+    owed, <run `onekit kits cancel KIT --note WHY`|cancel the kit>, which writes it off.
 
 - kind: not_shipped
   title: Not shipped after 5 days
-  steps: [replace]
+  steps: [replace, cancel]
   meaning: >-
     Tasso accepted the order 5 days ago and has not shipped it.
   next: >-
@@ -211,7 +309,7 @@
 
 - kind: stuck_in_transit
   title: In transit for 10 days
-  steps: [replace]
+  steps: [replace, cancel]
   meaning: >-
     The kit has been on its way, to the subscriber or to the lab, for 10 days.
   next: >-
@@ -221,19 +319,19 @@
 
 - kind: tasso_order_missing
   title: Tasso does not know the order
-  steps: [link, replace]
+  steps: [link, replace, cancel]
   meaning: >-
-    Tasso does not know the order id on this kit. It was probably mistyped in a link or an import.
+    Tasso does not know the order id on this kit. It was probably mistyped in an import.
   next: >-
     Find the right id in Tasso's portal< and run `onekit kits link {KIT} TASSO_ORDER`|, and link the kit to it>. If
     there is none, <run `onekit kits replace {KIT}`|replace the kit>.
 
 - kind: paid_at_cutover
   title: Ordered before the cut-over, paid after
-  steps: [ship-anyway, link]
+  steps: [ship-anyway, link, cancel]
   meaning: >-
-    The order was placed before `ONEKIT_START_AT`, so onekit left it to the previous system. But Shopify reported it
-    paid after that moment, so the previous system may never have heard of it.
+    The order was imported, or placed before `ONEKIT_START_AT`, so onekit left it to the previous system. But Shopify
+    reported a payment for it after that, so the previous system may never have heard of this kit.
   next: >-
     If the previous system did not ship it, <run `onekit kits retry {KIT}`|ship it now>; if it did,
     <`onekit kits link {KIT} TASSO_ORDER`|link its Tasso order>.
@@ -254,6 +352,7 @@
 
 - kind: wrong_panel
   title: Charged for another panel
+  event: true
   meaning: >-
     A renewal was billed for another panel than the one due, usually because a swap came too late. The subscriber gets
     the kit that they paid for. The panel that was due stays next, and the subscription is swapped to it.
@@ -264,6 +363,7 @@
 
 - kind: panel_owed
   title: A cancelled kit's panel is still owed
+  event: true
   steps: [set-next-panel]
   meaning: >-
     A kit was cancelled before it was sent, but its charge had already moved the rotation on.
@@ -275,6 +375,7 @@
 
 - kind: second_subscription
   title: Two panel subscriptions
+  event: true
   steps: [edit-subscriber]
   meaning: >-
     One subscriber was charged for a second panel subscription. Its kits ship, but only one subscription rotates.
@@ -286,6 +387,7 @@
 
 - kind: no_panel_line
   title: The subscription holds no panel
+  event: true
   meaning: >-
     The subscription that a rotation follows was charged for something that is not a panel, so the rotation stayed.
   next: >-
@@ -301,11 +403,12 @@
     A subscription holds a variant that is no panel in the catalog. Someone may have chosen it on purpose, so onekit
     leaves it alone.
   next: >-
-    Add the variant to the catalog and restart, or <run `onekit subscribers set-next {CUSTOMER} PANEL`|set the next
+    Add the variant to the catalog, or <run `onekit subscribers set-next {CUSTOMER} PANEL`|set the next
     panel> to put the subscription back on a panel.
 
 - kind: ambiguous_email
   title: Several subscribers share an email
+  event: true
   meaning: >-
     A charge names no known customer, and several subscribers share its email. No rotation moved.
   next: >-
@@ -329,6 +432,7 @@
 
 - kind: delivery_unreadable
   title: A signed delivery is unreadable
+  event: true
   steps: [replay]
   meaning: >-
     A webhook had a valid signature, but its body is broken JSON or does not fit its topic. It is kept.
@@ -361,6 +465,7 @@
 
 - kind: webhook_restored
   title: A deleted webhook was put back
+  event: true
   meaning: >-
     A sender had deleted one of our webhooks, as it does after failed deliveries, and onekit has registered it again.
   next: >-
@@ -402,6 +507,7 @@
 
 - kind: data_request
   title: A customer asked for their data
+  event: true
   steps: [download-data]
   meaning: >-
     A customer has asked Shopify for a copy of their data. Shopify allows 30 days.
@@ -412,6 +518,7 @@
 
 - kind: shop_redact
   title: Shopify asks to erase the shop
+  event: true
   meaning: >-
     The app was uninstalled, and Shopify asks for the shop's data to be erased. onekit does not do that by itself,
     since kits may still be on their way.

@@ -89,7 +89,7 @@ func AlertsDue(r schema.Reader, channel Channel, kind Kind, by schema.Time) ([]N
 
 // CountAlerted counts the open problems of a kind that a channel is told of, up to limit, or all if that is -1.
 func CountAlerted(r schema.Reader, channel Channel, kind Kind, limit int) (int, error) {
-	return schema.Value[int](r, "SELECT count(*) FROM (SELECT 1 FROM problems WHERE kind = ? AND subject <> ? AND closed_at IS NULL LIMIT ?)",
+	return schema.Value[int](r, "SELECT count(*) FROM (SELECT 1 FROM problems WHERE kind = ? AND subject <> ? AND closed_at IS NULL AND snoozed_until IS NULL LIMIT ?)",
 		kind, channel.Subject(), limit)
 }
 
@@ -107,9 +107,7 @@ func Finish(tx *schema.Tx, result Result, outcome string, notifications ...Notif
 }
 
 func closeFailing(tx *schema.Tx, channel Channel) {
-	if open, _ := IsOpen(tx.Reader, NotificationFailing, channel.Subject()); open {
-		Close(tx, channel.Subject(), NotificationFailing)
-	}
+	SetFailing(tx, false, Problem{Kind: NotificationFailing, Subject: channel.Subject()})
 }
 
 // release makes a subject's next notification due. It counts from its event, so a backlog goes out oldest first.

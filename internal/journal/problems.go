@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -8,121 +10,142 @@ import (
 	"onekit/schema"
 )
 
+// SnoozeFor is how long resolving puts off a problem whose cause still stands.
+const SnoozeFor = 7 * 24 * time.Hour
+
 // Problem is something that needs a person.
 type Problem struct {
 	ID      int64
 	Kind    Kind
 	Subject Subject
+	// Instance tells one occurrence from another, so that resolving the first does not hide the second.
+	Instance string
 	// Cause goes out in alerts, so it holds ids only and names no panel.
 	Cause string
-	// Private is the rest of the story, for operators only.
-	Private  string
-	OpenedAt schema.Time
-	ClosedAt schema.Time
+	// Private is the rest, for operators only.
+	Private      string
+	OpenedAt     schema.Time
+	SnoozedUntil schema.Time
+	ClosedAt     schema.Time
+
+	// Excused says that something else accounts for the condition just now, such as an
+	// outage. The problem is then not opened, but stays as it is if it is open already.
+	Excused bool
 }
 
-const problemColumns = "id, kind, subject, cause, private, opened_at, closed_at"
+const problemColumns = "id, kind, subject, instance, cause, private, opened_at, snoozed_until, closed_at"
 
 func (p *Problem) fields() []any {
-	return []any{&p.ID, &p.Kind, &p.Subject, &p.Cause, &p.Private, &p.OpenedAt, &p.ClosedAt}
+	return []any{&p.ID, &p.Kind, &p.Subject, &p.Instance, &p.Cause, &p.Private, &p.OpenedAt, &p.SnoozedUntil, &p.ClosedAt}
 }
 
 // NextStep tells a person what to do.
 func (p Problem) NextStep() string { return p.Kind.NextStep(p.Subject) }
 
-// Open opens the problem, or brings its cause up to date if it is open already.
-func Open(tx *schema.Tx, p Problem) {
-	if tx.Exec("UPDATE problems SET cause = ?, private = ? WHERE kind = ? AND subject = ? AND closed_at IS NULL",
-		p.Cause, p.Private, p.Kind, p.Subject) > 0 {
-		return
+// Sync makes want the subject's open problems, among the kinds that are in scope.
+// An event that a person has resolved is not opened again.
+func Sync(tx *schema.Tx, subject Subject, want []Problem, inScope func(Kind) bool) {
+	open, _ := ProblemsOf(tx.Reader, subject)
+	for _, p := range open {
+		if inScope(p.Kind) && !slices.ContainsFunc(want, func(w Problem) bool { return w.Kind == p.Kind }) {
+			closeProblem(tx, p, Operator{})
+		}
 	}
-	p.ID = tx.Insert("INSERT INTO problems (kind, subject, cause, private, opened_at) VALUES (?, ?, ?, ?, ?)",
-		p.Kind, p.Subject, p.Cause, p.Private, tx.Now)
-	Announce(tx, Entry{Subject: p.Subject, Event: ProblemOpened, Text: string(p.Kind) + ": " + p.Cause, Private: p.Private}, p.notice())
+	for _, p := range want {
+		i := slices.IndexFunc(open, func(o Problem) bool { return o.Kind == p.Kind })
+		switch {
+		case p.Excused:
+		case i >= 0:
+			update(tx, open[i], p)
+		case !p.Kind.Info().Event || !resolvedBefore(tx, p):
+			insert(tx, p)
+		}
+	}
 }
 
-// OpenOnce opens a problem whose cause never goes away, unless it has ever been open.
-func OpenOnce(tx *schema.Tx, p Problem) {
-	if seen, _ := schema.Value[bool](tx.Reader, "SELECT 1 FROM problems WHERE subject = ? AND kind = ? LIMIT 1", p.Subject, p.Kind); !seen {
-		Open(tx, p)
+// Set is Sync for one problem, which should be open just while its cause stands.
+func Set(tx *schema.Tx, stands bool, p Problem) {
+	var want []Problem
+	if stands {
+		want = append(want, p)
+	}
+	Sync(tx, p.Subject, want, func(kind Kind) bool { return kind == p.Kind })
+}
+
+// Open opens the problem of an event, or brings its cause up to date if it is open already.
+func Open(tx *schema.Tx, p Problem) {
+	open, _ := ProblemsOf(tx.Reader, p.Subject)
+	if i := slices.IndexFunc(open, func(o Problem) bool { return o.Kind == p.Kind }); i >= 0 {
+		update(tx, open[i], p)
+	} else {
+		insert(tx, p)
 	}
 }
 
 // Close closes the subject's problems of these kinds, because their cause is gone.
 func Close(tx *schema.Tx, subject Subject, kinds ...Kind) {
-	open, _ := ProblemsOf(tx.Reader, subject)
-	for _, p := range open {
-		if slices.Contains(kinds, p.Kind) {
-			Resolve(tx, p, Operator{})
-		}
+	Sync(tx, subject, nil, func(kind Kind) bool { return slices.Contains(kinds, kind) })
+}
+
+func insert(tx *schema.Tx, p Problem) {
+	p.ID = tx.Insert("INSERT INTO problems (kind, subject, instance, cause, private, opened_at) VALUES (?, ?, ?, ?, ?, ?)",
+		p.Kind, p.Subject, p.Instance, p.Cause, p.Private, tx.Now)
+	Announce(tx, Entry{Subject: p.Subject, Event: ProblemOpened, Text: string(p.Kind) + ": " + p.Cause, Private: p.Private}, p.notice())
+}
+
+func update(tx *schema.Tx, open, p Problem) {
+	switch {
+	case open.SnoozedUntil != 0 && open.Instance != p.Instance:
+		reopen(tx, open.ID, p)
+	case open.Instance != p.Instance || open.Cause != p.Cause || open.Private != p.Private:
+		tx.ExecOne("UPDATE problems SET instance = ?, cause = ?, private = ? WHERE id = ?", p.Instance, p.Cause, p.Private, open.ID)
 	}
 }
 
-// Resolve closes one problem.
-func Resolve(tx *schema.Tx, p Problem, by Operator) {
-	tx.ExecOne("UPDATE problems SET closed_at = ? WHERE id = ? AND closed_at IS NULL", tx.Now, p.ID)
+// reopen ends a snooze with a new row, which is alerted anew and is no part of any list that an operator has seen.
+func reopen(tx *schema.Tx, snoozedID int64, p Problem) {
+	tx.ExecOne("UPDATE problems SET closed_at = ?, snoozed_until = NULL WHERE id = ?", tx.Now, snoozedID)
+	insert(tx, p)
+}
+
+func resolvedBefore(tx *schema.Tx, p Problem) bool {
+	resolved, _ := schema.Value[bool](tx.Reader, `SELECT 1 FROM problems
+		WHERE subject = ? AND kind = ? AND closed_by <> '' AND (instance = ? OR instance = '') LIMIT 1`, p.Subject, p.Kind, p.Instance)
+	return resolved
+}
+
+func closeProblem(tx *schema.Tx, p Problem, by Operator) {
+	tx.ExecOne("UPDATE problems SET closed_at = ?, closed_by = ?, snoozed_until = NULL WHERE id = ? AND closed_at IS NULL", tx.Now, by.Name, p.ID)
 	Announce(tx, by.Did(p.Subject, ProblemClosed, string(p.Kind)), p.notice())
+}
+
+// Resolve closes the problem of an event, on a person's word. Any other is open because its cause stands, so it is only snoozed.
+func Resolve(tx *schema.Tx, p Problem, by Operator) (snoozed bool) {
+	if p.Kind.Info().Event {
+		closeProblem(tx, p, by)
+		return false
+	}
+	until := tx.Now.Add(SnoozeFor)
+	tx.ExecOne("UPDATE problems SET snoozed_until = ? WHERE id = ? AND closed_at IS NULL", until, p.ID)
+	Record(tx, by.Did(p.Subject, "problem.snoozed", fmt.Sprintf("%s, until %s", p.Kind, until)))
+	return true
+}
+
+// EndSnoozes brings back a batch of the problems whose snooze is over, and reports whether there may be more.
+func EndSnoozes(ctx context.Context, db *schema.DB) (more bool, err error) {
+	const over = "SELECT " + problemColumns + " FROM problems WHERE snoozed_until <= ? ORDER BY snoozed_until, id LIMIT 100"
+	if due, err := schema.All(db.Read(ctx), (*Problem).fields, over, db.Now()); len(due) == 0 {
+		return false, err
+	}
+	return true, db.Write(ctx, func(tx *schema.Tx) error {
+		due, err := schema.All(tx.Reader, (*Problem).fields, over, tx.Now)
+		for _, p := range due {
+			reopen(tx, p.ID, p)
+		}
+		return err
+	})
 }
 
 func (p Problem) notice() Notice {
 	return Notice{Instance: strconv.FormatInt(p.ID, 10), ProblemID: p.ID, Kind: p.Kind}
-}
-
-// ProblemsOf returns the subject's open problems.
-func ProblemsOf(r schema.Reader, subject Subject) ([]Problem, error) {
-	return schema.All(r, (*Problem).fields,
-		"SELECT "+problemColumns+" FROM problems INDEXED BY problems_subject WHERE subject = ? AND closed_at IS NULL", subject)
-}
-
-// IsOpen reports whether the subject has an open problem of this kind.
-func IsOpen(r schema.Reader, kind Kind, subject Subject) (bool, error) {
-	return schema.Value[bool](r, "SELECT 1 FROM problems WHERE kind = ? AND subject = ? AND closed_at IS NULL", kind, subject)
-}
-
-// InOutage reports whether a vendor is down or came back within grace. Its
-// one problem then stands for everything that waits on it.
-func InOutage(tx *schema.Tx, vendor string, grace time.Duration) bool {
-	down, _ := schema.Value[bool](tx.Reader,
-		"SELECT 1 FROM problems WHERE subject = ? AND kind = ? AND (closed_at IS NULL OR closed_at > ?) LIMIT 1",
-		Vendor(vendor), VendorDown, tx.Now.Add(-grace))
-	return down
-}
-
-// ProblemFilter selects open problems. Its zero fields select all.
-type ProblemFilter struct {
-	Kind  Kind
-	After int64 // an id
-	Limit int
-}
-
-// Problems returns open problems, oldest first.
-func Problems(r schema.Reader, filter ProblemFilter) ([]Problem, error) {
-	if filter.Limit == 0 {
-		filter.Limit = -1
-	}
-	return schema.All(r, (*Problem).fields, "SELECT "+problemColumns+` FROM problems INDEXED BY problems_open_by_age
-		WHERE closed_at IS NULL AND id > ?1 AND (?2 = '' OR kind = ?2) ORDER BY id LIMIT ?3`, filter.After, filter.Kind, filter.Limit)
-}
-
-// OldestProblems returns the first few open problems of a kind, without reading those of other kinds.
-func OldestProblems(r schema.Reader, kind Kind, limit int) ([]Problem, error) {
-	return schema.All(r, (*Problem).fields, "SELECT "+problemColumns+` FROM problems WHERE id IN (
-		SELECT id FROM problems INDEXED BY problems_open WHERE kind = ? AND closed_at IS NULL ORDER BY id LIMIT ?) ORDER BY id`, kind, limit)
-}
-
-// GetProblem returns a problem, open or not, or nil.
-func GetProblem(r schema.Reader, id int64) (*Problem, error) {
-	return schema.One(r, (*Problem).fields, "SELECT "+problemColumns+" FROM problems WHERE id = ?", id)
-}
-
-// KindCount is how many problems of one kind are open.
-type KindCount struct {
-	Kind Kind `json:"kind"`
-	Open int  `json:"open"`
-}
-
-// CountProblems counts the open problems by kind.
-func CountProblems(r schema.Reader) ([]KindCount, error) {
-	return schema.All(r, func(c *KindCount) []any { return []any{&c.Kind, &c.Open} },
-		"SELECT kind, count(*) FROM problems WHERE closed_at IS NULL GROUP BY kind")
 }

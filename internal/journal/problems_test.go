@@ -33,16 +33,19 @@ func TestProblemOpensOnceUntilItIsClosed(t *testing.T) {
 	wantEqual(t, "history", f.events(problem.Subject), []string{journal.ProblemOpened, journal.ProblemClosed, journal.ProblemOpened})
 }
 
-func TestOpenOnceDoesNotReopenAClosedProblem(t *testing.T) {
+func TestAnEventThatWasResolvedStaysClosedUntilItHappensAgain(t *testing.T) {
 	t.Parallel()
 	f := newFile(t)
-	problem := journal.Problem{Kind: journal.DuplicateKit, Subject: journal.Order(1)}
+	problem := journal.Problem{Kind: journal.DuplicateKit, Subject: journal.Order(1), Instance: "first"}
 	f.write(func(tx *schema.Tx) {
-		journal.OpenOnce(tx, problem)
-		journal.Close(tx, problem.Subject, problem.Kind)
-		journal.OpenOnce(tx, problem)
+		journal.Set(tx, true, problem)
+		journal.Resolve(tx, must(journal.ProblemsOf(tx.Reader, problem.Subject))[0], journal.Operator{Name: "tester"})
+		journal.Set(tx, true, problem)
 	})
 	wantEqual(t, "history", f.events(problem.Subject), []string{journal.ProblemOpened, journal.ProblemClosed})
+	problem.Instance = "second"
+	f.write(func(tx *schema.Tx) { journal.Set(tx, true, problem) })
+	wantEqual(t, "open", len(must(journal.ProblemsOf(f.read(), problem.Subject))), 1)
 }
 
 func TestCloseLeavesOtherKindsAndSubjectsOpen(t *testing.T) {

@@ -148,9 +148,9 @@ func (w *Worker) judge(err error, notifications ...journal.Notification) func(*s
 	w.Log.Warn("a notification failed", "channel", w.Channel, "notification", first.ID, "subject", first.Subject, "attempts", attempts, "error", err)
 	return func(tx *schema.Tx) {
 		journal.Retry(tx, tx.Now.Add(w.Backoff.After(attempts, first.ID)), err.Error(), notifications...)
-		vendorDown, _ := journal.IsOpen(tx.Reader, journal.VendorDown, journal.Vendor(remote.VendorOf(err)))
-		if max(attempts, w.breaker.Failures()) >= failingAfter && !vendorDown {
-			journal.Open(tx, journal.Problem{Kind: journal.NotificationFailing, Subject: w.Channel.Subject(), Private: err.Error(),
+		vendor, _ := journal.OutageOf(tx.Reader, journal.Vendor(remote.VendorOf(err)))
+		if max(attempts, w.breaker.Failures()) >= failingAfter && !vendor.Ongoing {
+			journal.SetFailing(tx, true, journal.Problem{Kind: journal.NotificationFailing, Subject: w.Channel.Subject(), Private: err.Error(),
 				Cause: fmt.Sprintf("the %s channel keeps failing, last on notification %d", w.Channel, first.ID)})
 		}
 	}

@@ -90,6 +90,11 @@ func ErasedAt(r schema.Reader, id int64) (schema.Time, error) {
 	return schema.Value[schema.Time](r, "SELECT erased_at FROM erasures WHERE customer_id = ?", id)
 }
 
+// IsErased reports whether a customer was erased and has not subscribed again.
+func IsErased(r schema.Reader, id int64) (bool, error) {
+	return schema.Value[bool](r, "SELECT 1 FROM erasures WHERE customer_id = ?1 AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = ?1)", id)
+}
+
 // Redact removes everything but the ids, from a copy.
 func Redact(tx *schema.Tx) {
 	tx.Exec(`UPDATE subscribers SET email = '', first_name = '', last_name = '', phone = '', date_of_birth = '', sex = '',

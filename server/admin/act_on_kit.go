@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"onekit/fulfillment"
-	"onekit/internal/catalog"
 	"onekit/schema"
 )
 
@@ -17,14 +16,13 @@ type KitAction struct {
 	Button  string
 	Danger  bool // of the button
 
-	Detail       string   // more help for the command
-	Examples     []string // the command's arguments
-	Confirm      string   // what the command asks first, if anything; a page always shows a form first
-	NeedsCatalog bool
-	Bulk         func() BulkRequest // what the command takes in place of a kit, if anything
+	Detail   string             // more help for the command
+	Examples []string           // the command's arguments
+	Confirm  string             // what the command asks first, if anything; a page always shows a form first
+	Bulk     func() BulkRequest // what the command takes in place of a kit, if anything
 
 	// allowed is the check that the rule itself refuses by, so a kit offers exactly what it will accept.
-	allowed func(*fulfillment.Kit, schema.Reader) error
+	allowed func(*fulfillment.Inspection) error
 	form    func(KitDetail) KitForm
 }
 
@@ -60,7 +58,7 @@ func FindKitAction(name string) (action KitAction, found bool) {
 // Form returns the action's words and inputs for a kit that the operator is looking at.
 func (a KitAction) Form(k KitDetail) KitForm {
 	form := a.form(k)
-	form.Request.SetSeen(k.Seen)
+	form.Request.SetSeen(Seen{k.Version})
 	return form
 }
 
@@ -69,7 +67,7 @@ func (a KitAction) NewRequest() KitRequest { return a.form(KitDetail{}).Request 
 
 // Seen is what an operator saw of a kit. An action that carries it is refused if the kit has changed since.
 type Seen struct {
-	Version string `json:"-" kong:"-" form:"version"` // empty if they did not look
+	Version string `json:"version" name:"if-version" placeholder:"VERSION" form:"version" help:"The kit's version when you looked. The action is refused if it has changed since."`
 }
 
 // SetSeen makes a request depend on the kit being as it was seen.
@@ -77,51 +75,40 @@ func (s *Seen) SetSeen(seen Seen) { *s = seen }
 
 func (s *Seen) version() string { return s.Version }
 
-// look returns what an operator would see of a kit now. For one that may be at Tasso
-// already, that is its last send and the Tasso orders that may be it.
-func look(r schema.Reader, k *fulfillment.Kit) (_ Seen, candidates []fulfillment.TassoOrder, err error) {
-	if k.MayResend(r) != nil {
-		return Seen{fmt.Sprint(k.State, ".", k.Reason)}, nil, nil
-	}
-	var last int64
-	if candidates, err = fulfillment.Candidates(r, k); len(candidates) > 0 {
-		last = candidates[len(candidates)-1].Seq
-	}
-	return Seen{fmt.Sprintf("%d.%d", last, int64(k.SentAt))}, candidates, err
-}
-
-// kitChange is what a request is applied to. A request that makes a new kit leaves that one in kit.
+// kitChange is what a request is applied to. A request that concerns another kit of the order leaves kit on that one.
 type kitChange struct {
-	tx      *schema.Tx
-	by      Operator
-	catalog *catalog.Catalog
-	kit     *fulfillment.Kit
+	tx  *schema.Tx
+	by  Operator
+	kit *fulfillment.Inspection
 }
 
 // ActOnKit takes one of KitActions.
 func (a *Admin) ActOnKit(ctx context.Context, by Operator, ref string, request KitRequest) (Result, error) {
-	return a.act(ctx, func(tx *schema.Tx) (string, error) {
-		k, err := findKit(tx.Reader, ref)
-		if err != nil {
-			return "", err
-		}
-		now, _, err := look(tx.Reader, k)
-		if err != nil {
-			return "", err
-		}
-		// The action runs before the version is compared, so that a second click is "already done" and
-		// a refusal gives its own cause. Returning an error rolls the action back.
-		change := &kitChange{tx, by, a.Catalog, k}
-		err = request.apply(change)
-		switch seen, result := request.version(), change.kit; {
-		case err == nil && seen != "" && seen != now.Version:
-			return "", errorf(Conflict, "kit %s has changed since you looked, so nothing was done; look again", k.Ref())
-		case result == nil:
-			return "", err
-		case result.State == fulfillment.Ordered:
-			return fmt.Sprintf("Kit %s is Tasso order %s.", result.Ref(), result.TassoOrderID), err
-		default:
-			return fmt.Sprintf("Kit %s is %s.", result.Ref(), result.State), err
-		}
-	})
+	return a.act(ctx, func(tx *schema.Tx) (string, error) { return a.actOnKit(tx, by, ref, request) })
+}
+
+func (a *Admin) actOnKit(tx *schema.Tx, by Operator, ref string, request KitRequest) (string, error) {
+	found, err := findKit(tx.Reader, ref)
+	if err != nil {
+		return "", err
+	}
+	// The order may be queued with news that the operator has not seen.
+	tx.Fail(a.Reconciler.Reconcile(tx, found.OrderID))
+	k, err := a.Reconciler.Inspect(tx.Reader, tx.Now, found.Ref())
+	if err != nil {
+		return "", err
+	}
+	// The action runs before the version is compared, so that a second click is "already done" and
+	// a refusal gives its own cause. Returning an error rolls the action back.
+	named, stale := k.Ref(), request.version() != "" && request.version() != k.Version()
+	switch err = request.apply(&kitChange{tx, by, k}); {
+	case err == nil && stale:
+		return "", errorf(Conflict, "kit %s has changed since you looked, so nothing was done; look again", named)
+	case k.State == fulfillment.Ordered:
+		return fmt.Sprintf("Kit %s is Tasso order %s.", k.Ref(), k.TassoOrderID), err
+	case k.State == fulfillment.Held || k.State == fulfillment.Unconfirmed:
+		return fmt.Sprintf("Kit %s is %s: %s.", k.Ref(), k.State, k.Reason.Text()), err
+	default:
+		return fmt.Sprintf("Kit %s is %s.", k.Ref(), k.State), err
+	}
 }

@@ -21,12 +21,26 @@ import (
 	"onekit/internal/journal"
 	"onekit/rotation"
 	"onekit/schema"
+	"onekit/server/ingest"
 )
 
 // Admin works on one database. It calls no vendor.
 type Admin struct {
-	DB      *schema.DB
-	Catalog *catalog.Catalog // may be empty for anything that only reads
+	DB         *schema.DB
+	Reconciler *fulfillment.Reconciler
+	// Products, if set, is the catalog as a command has read it from its source, which may be ahead of the file.
+	Products *catalog.Catalog
+}
+
+// New returns an Admin.
+func New(db *schema.DB) *Admin { return &Admin{DB: db, Reconciler: ingest.NewReconciler()} }
+
+// Catalog returns the catalog that panels are checked against.
+func (a *Admin) Catalog(r schema.Reader) (*catalog.Catalog, error) {
+	if a.Products != nil {
+		return a.Products, nil
+	}
+	return a.Reconciler.Catalog.Get(r)
 }
 
 // Operator is who takes an action, and why.

@@ -25,7 +25,7 @@ type Audit struct {
 }
 
 // promises are checked in SQL of their own, apart from the code that keeps
-// them. Each is one statement, so it sees one moment even of a live file, and returns a row for each breach.
+// them. Each is one statement, so it sees one moment even of a live file, and returns a row for each breach. ?1 is the time.
 var promises = []struct{ check, query string }{
 	{"every row's parent exists", `SELECT "table" || ' row ' || coalesce(rowid, '?') FROM pragma_foreign_key_check`},
 	{"every delivery is acted on or shown", `
@@ -33,14 +33,17 @@ var promises = []struct{ check, query string }{
 		WHERE due_at IS NULL AND state <> 'done' AND state = 'unreadable' AND NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'delivery:' || deliveries.id)
 		UNION ALL SELECT 'delivery ' || id || ' waits, and has no body' FROM deliveries
 		WHERE due_at IS NOT NULL AND id NOT IN (SELECT id FROM delivery_bodies) AND NOT EXISTS (SELECT 1 FROM marks WHERE name = 'redacted')`},
-	{"every paid order has a kit or a reason", `
-		SELECT 'order ' || id || ' has no kit' FROM orders
-		WHERE paid_at IS NOT NULL AND NOT EXISTS (SELECT 1 FROM kits WHERE order_id = orders.id AND number = 1)
-		UNION ALL SELECT 'order ' || order_id || ', of charge ' || id || ', has no kit' FROM charges JOIN processed_charges ON charge_id = id
-		WHERE panel <> '' AND order_id IS NOT NULL AND claim_at IS NULL AND NOT EXISTS (SELECT 1 FROM kits WHERE order_id = charges.order_id)
-		UNION ALL SELECT 'order ' || order_id || ' is ' || state || ', and nobody was told' FROM kits
-		WHERE state IN ('held', 'unconfirmed') AND watch_at IS NULL
-		AND NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || order_id || iif(number > 1, '-' || number, ''))`},
+	{"every paid unit is accounted for", recountUnits},
+	{"every kit that is owed is on its way or under a problem", `
+		SELECT 'kit ' || name || ' is ' || state || ', and nothing will bring it up' FROM (
+			SELECT *, order_id || iif(number > 1, '-' || number, '') AS name FROM kits WHERE state IN ('waiting', 'held', 'unconfirmed') AND due_at IS NULL) k
+		WHERE NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || name AND closed_at IS NULL)
+		AND NOT EXISTS (SELECT 1 FROM order_timers t WHERE t.order_id = k.order_id AND reconcile_at IS NOT NULL)
+		UNION ALL SELECT 'a kit of order ' || order_id || ' was cancelled by nobody' FROM kits
+		WHERE state = 'cancelled' AND reason = 'by_operator' AND coalesce(decisions ->> '$.write_off.by', '') = ''`},
+	{"every further send was allowed by a person", `
+		SELECT 'a kit of order ' || order_id || ' was sent ' || count(*) || ' times' FROM sends JOIN kits k ON k.id = kit_id
+		WHERE outcome <> 'not_taken' GROUP BY kit_id HAVING count(*) > 1 + coalesce(decisions ->> '$.resend.permit', 0)`},
 	{"every paid charge is recorded", `
 		SELECT 'charge ' || id FROM charges WHERE NOT EXISTS (SELECT 1 FROM processed_charges WHERE charge_id = id AND outcome <> '')`},
 	{"rotation steps match charges", `
@@ -77,7 +80,7 @@ func (a *Admin) Audit(ctx context.Context) (Audit, error) {
 	faults, err := schema.CheckIntegrity(r)
 	add("the file is intact", faults, err, "")
 	for _, promise := range promises {
-		breaches, err := schema.Column[string](r, promise.query)
+		breaches, err := schema.Column[string](r, promise.query, a.DB.Now())
 		add(promise.check, breaches, err, "")
 	}
 	missing, err := missingNotifications(r)

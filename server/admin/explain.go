@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
@@ -98,9 +97,6 @@ func rotationSteps(records *privacy.Records) (steps []journal.Entry) {
 		}
 		history, err := journal.History(records.Reader, journal.Subscriber(processed.CustomerID))
 		records.Fail(err)
-		charges, err := rotation.ChargesOf(records.Reader, processed.CustomerID)
-		records.Fail(err)
-		fillChargeIDs(history, charges)
 		var latest int64
 		for _, entry := range history {
 			if entry.Event == journal.RotationAdvanced {
@@ -112,19 +108,6 @@ func rotationSteps(records *privacy.Records) (steps []journal.Entry) {
 		}
 	}
 	return steps
-}
-
-// fillChargeIDs is for format version 1, which stored a step's charge only if a channel was on.
-// Steps are recorded in the order of their charges, and never before them, give or take Recharge's clock.
-func fillChargeIDs(history []journal.Entry, charges []rotation.Processed) {
-	charges = slices.DeleteFunc(charges, func(c rotation.Processed) bool {
-		return c.Outcome != rotation.Advanced || slices.ContainsFunc(history, func(e journal.Entry) bool { return e.ChargeID == c.ChargeID })
-	})
-	for i, entry := range history {
-		if entry.Event == journal.RotationAdvanced && entry.ChargeID == 0 && len(charges) > 0 && entry.At.Add(time.Hour) > charges[0].ProcessedAt {
-			history[i].ChargeID, charges = charges[0].ChargeID, charges[1:]
-		}
-	}
 }
 
 // explain describes the records. further are entries of other subjects that belong in the timeline.

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/sheet"
 	"onekit/schema"
@@ -238,7 +237,7 @@ func (a *Admin) ImportKits(ctx context.Context, by Operator, file io.Reader, opt
 			return unchanged, errorf(Invalid, "order %d is also on line %d, with another Tasso order", orderID, first.Line)
 		}
 		earlier[orderID] = row
-		if err := fulfillment.Import(tx, by, orderID, tassoOrderID); errors.Is(err, errAlreadyDone) {
+		if err := a.Reconciler.Import(tx, by, orderID, tassoOrderID); errors.Is(err, errAlreadyDone) {
 			return unchanged, nil
 		} else if err != nil {
 			return unchanged, err

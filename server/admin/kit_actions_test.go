@@ -158,7 +158,7 @@ func TestAnActionOnAKitThatHasChangedIsRefusedButARepeatIsAlreadyDone(t *testing
 			if after := show(r, sale); !reflect.DeepEqual(after, before) {
 				t.Fatalf("a stale request made\n%+v of\n%+v", after, before)
 			}
-			request.SetSeen(before.Seen)
+			request.SetSeen(admin.Seen{Version: before.Version})
 			r.Did(act(r, sale, request))
 			if again, err := act(r, sale, request); err != nil || again.Changed {
 				t.Errorf("a repeat gave %+v, %v", again, err)

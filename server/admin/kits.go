@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"onekit/fulfillment"
+	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/schema"
@@ -55,14 +56,14 @@ func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
 	view := Kit{
 		Ref: k.Ref().String(), OrderID: k.OrderID, CustomerID: k.CustomerID, State: k.State, Reason: k.Reason,
 		Why: withDetail(k.Reason.Text(), k.Private), SKU: k.SKU, TassoOrderID: k.TassoOrderID, Status: k.Status,
-		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt, Next: whatNext(k), Milestone: k.Milestone,
+		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt(), Next: whatNext(k), Milestone: k.Milestone,
 	}
 	label, err := labelOf(r, k.OrderID, k.CustomerID)
 	if err != nil {
 		return view, err
 	}
 	view.OrderName, view.Person = label.OrderName, label.Person
-	atTasso, err := fulfillment.GetTassoOrder(r, k.TassoOrderID)
+	atTasso, err := tassosync.Get(r, k.TassoOrderID)
 	if atTasso != nil {
 		view.RawStatus, view.TrackingNumber, view.Carrier = atTasso.RawStatus, atTasso.TrackingNumber, atTasso.Carrier
 		view.TrackingURL = fulfillment.TrackingURL(atTasso.Carrier, atTasso.TrackingNumber)
@@ -115,7 +116,8 @@ type KitDetail struct {
 	ResendToken string          `json:"resend_token,omitempty"`
 	Problems    []Problem       `json:"problems"`
 	History     []journal.Entry `json:"history"`
-	Seen        Seen            `json:"-"`
+	// Version is what an action takes, to be refused if the kit has changed since.
+	Version string `json:"version"`
 	// Actions names those of KitActions that the kit allows.
 	Actions []string `json:"-"`
 }
@@ -159,7 +161,11 @@ func findKit(r schema.Reader, text string) (*fulfillment.Kit, error) {
 // Kit returns all about one kit.
 func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err error) {
 	r := a.DB.Read(ctx)
-	k, err := findKit(r, ref)
+	found, err := findKit(r, ref)
+	if err != nil {
+		return detail, err
+	}
+	k, err := a.Reconciler.Inspect(r, a.DB.Now(), found.Ref())
 	if err != nil {
 		return detail, err
 	}
@@ -169,7 +175,7 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	if err != nil {
 		return detail, err
 	}
-	detail = KitDetail{Problems: all.Problems, History: all.Timeline, NextUnit: len(fulfillment.Units(records.Kits)) + 1, Candidates: []Candidate{}}
+	detail = KitDetail{Problems: all.Problems, History: all.Timeline, NextUnit: k.NextUnit(), Address: Address(k.Destination()), Version: k.Version(), Candidates: []Candidate{}}
 	at := slices.IndexFunc(all.Kits, func(other Kit) bool { return other.Ref == k.Ref().String() })
 	detail.Kit = all.Kits[at]
 	detail.Siblings = slices.Delete(all.Kits, at, at+1)
@@ -178,45 +184,46 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	} else if len(people) > 0 {
 		detail.Subscriber = &people[0]
 	}
-	address, errAddress := fulfillment.Destination(r, k)
-	seen, candidates, err := look(r, k)
-	detail.Address, detail.Seen = Address(address), seen
-	for _, order := range candidates {
+	for _, order := range k.Candidates() {
 		detail.Candidates = append(detail.Candidates, Candidate{order.ID, order.Status, order.EarliestAt})
 	}
 	for _, action := range KitActions {
-		if action.allowed(k, r) == nil {
+		if action.allowed(k) == nil {
 			detail.Actions = append(detail.Actions, action.Name)
 		}
 	}
-	if k.MayResend(r) == nil {
-		detail.ResendToken = seen.Version
+	if k.MayResend() == nil {
+		detail.ResendToken = detail.Version
 	}
-	return detail, cmp.Or(errAddress, err)
+	return detail, nil
 }
 
 func whatNext(k fulfillment.Kit) journal.Message {
 	say := journal.Messagef
 	switch {
 	case k.Reason == fulfillment.AwaitingCharge || k.Reason == fulfillment.AwaitingOrder:
-		return say("It goes on when the missing details come, or at %s without them.", k.DueAt)
+		return say("It goes on when the missing details come, or without them once ONEKIT_MATCH_WAIT has passed.")
+	case k.State == fulfillment.Waiting && k.DueAt == 0:
+		return say("It goes on when the subscriber's earlier kit is settled.")
 	case k.State == fulfillment.Waiting:
 		return say("onekit tries to send it from %s.", k.DueAt)
 	case k.State == fulfillment.Sending:
 		return say("Tasso's answer is awaited. If none is recorded, the kit becomes unconfirmed.")
+	case k.Reason == fulfillment.CheckingLink:
+		return say("The link counts once Tasso shows order %s to be this person's and this test's.", k.Decisions.Link.TassoOrderID)
 	case k.State == fulfillment.Unconfirmed:
-		return say("onekit looks for it in Tasso's listing, and sends it again only if that proves it absent. A person may link or resend it.")
+		return say("onekit looks for it in Tasso's listing, and never sends it again by itself. A person may link, resend or cancel it.")
 	case k.State == fulfillment.Held:
 		return journal.Kind(k.Reason).Advice(k.Subject())
 	case k.Reason == fulfillment.Erased:
 		return say("Nothing ships.")
-	case k.Reason.TakenBack():
+	case k.Reason.Reversed():
 		return say("Nothing ships, unless <a person runs `onekit kits retry %s --despite %s`|someone retries it>.", k.Ref(), k.Reason)
 	case k.State.Stopped():
 		return say("Nothing ships, unless <a person runs `onekit kits retry %s`|someone retries it>.", k.Ref())
 	case k.Status == tasso.ResultsReady:
 		return say("Nothing: the results are ready.")
-	case fulfillment.Troubled(k.Status):
+	case k.Status.Troubled() && k.Decisions.WriteOff.Status != k.Status:
 		return journal.KitTrouble.Advice(k.Subject())
 	default:
 		return say("onekit follows it at Tasso until the results are ready.")

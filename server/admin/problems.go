@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,12 +23,14 @@ type Problem struct {
 	NextStep string          `json:"next_step"`
 	Critical bool            `json:"critical"`
 	OpenedAt schema.Time     `json:"opened_at"`
-	Label    Label           `json:"-"`
+	// SnoozedUntil is when a problem that was resolved with its cause still standing comes back.
+	SnoozedUntil schema.Time `json:"snoozed_until"`
+	Label        Label       `json:"-"`
 }
 
 func viewProblem(r schema.Reader, p journal.Problem) (Problem, error) {
 	label, err := labelOfSubject(r, p.Subject)
-	return Problem{p.ID, p.Kind, p.Subject, withDetail(p.Cause, p.Private), p.NextStep(), p.Kind.Critical(), p.OpenedAt, label}, err
+	return Problem{p.ID, p.Kind, p.Subject, withDetail(p.Cause, p.Private), p.NextStep(), p.Kind.Critical(), p.OpenedAt, p.SnoozedUntil, label}, err
 }
 
 // Label is how people know a kit, a charge or a subscriber. What is not known is empty.
@@ -136,8 +139,7 @@ func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection
 	if err := checkKind(which.Kind); err != nil {
 		return Result{}, err
 	}
-	var stuck int
-	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) {
+	return a.act(ctx, func(tx *schema.Tx) (string, error) {
 		problems, err := which.open(tx.Reader)
 		if err != nil {
 			return "", err
@@ -145,18 +147,22 @@ func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection
 		if len(problems) == 0 {
 			return "None of those problems is open.", errAlreadyDone
 		}
+		var snoozed int
 		for _, p := range problems {
-			journal.Resolve(tx, p, by)
-			if k, _ := kitOfSubject(tx.Reader, p.Subject); k != nil && (k.State == fulfillment.Held || k.State == fulfillment.Unconfirmed) {
-				stuck++
+			if journal.Resolve(tx, p, by) {
+				snoozed++
 			}
 		}
-		return "Resolved " + Count(len(problems), "problem") + ".", nil
+		var said []string
+		if closed := len(problems) - snoozed; closed > 0 {
+			said = append(said, "Resolved "+Count(closed, "problem")+".")
+		}
+		if snoozed > 0 {
+			said = append(said, fmt.Sprintf("Snoozed %s until %s, since the cause still stands. That ships and cancels nothing.",
+				Count(snoozed, "problem"), tx.Now.Add(journal.SnoozeFor)))
+		}
+		return strings.Join(said, " "), nil
 	})
-	if stuck > 0 {
-		result = result.with(" That ships nothing: <`onekit status`|the overview> still counts %s as held or unconfirmed.", Count(stuck, "kit"))
-	}
-	return result, err
 }
 
 func (s ProblemSelection) open(r schema.Reader) (open []journal.Problem, err error) {
@@ -170,7 +176,7 @@ func (s ProblemSelection) open(r schema.Reader) (open []journal.Problem, err err
 			return nil, err
 		case p == nil:
 			return nil, errorf(NotFound, "there is no problem %d<; `onekit problems` lists them|>", id)
-		case p.ClosedAt == 0:
+		case p.ClosedAt == 0 && p.SnoozedUntil == 0:
 			open = append(open, *p)
 		}
 	}

@@ -44,9 +44,9 @@ func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (
 			page.Before = kits[len(kits)-1].ID
 			err = a.DB.Write(ctx, func(tx *schema.Tx) error {
 				for _, listed := range kits {
-					k, err := fulfillment.GetKit(tx.Reader, listed.Ref())
-					if err != nil || k.Reason != listed.Reason || !slices.Contains(reasons, k.Reason) || !k.HasSKU(tx, filter.SKU) {
-						continue // a failed read fails the transaction
+					k, err := a.Reconciler.Inspect(tx.Reader, tx.Now, listed.Ref())
+					if tx.Fail(err); err != nil || k.Reason != listed.Reason || !slices.Contains(reasons, k.Reason) || !k.HasSKU(filter.SKU) {
+						continue
 					}
 					if err := k.Retry(tx, by, ""); err != nil && !errors.Is(err, errAlreadyDone) {
 						return err

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *Admin) setRotation(tx *schema.Tx, by Operator, person subscriber.Subscriber, change SubscriberChange, sexChanged bool) (changed bool, err error) {
-	panels, err := a.panels(change.RotationOrder)
+	panels, err := a.panels(tx.Reader, change.RotationOrder)
 	if err != nil {
 		return false, err
 	}
@@ -81,15 +81,22 @@ func (c SubscriberChange) firstPlace(panels []string) (rotation.Place, error) {
 }
 
 // panels returns the ids as the catalog spells them.
-func (a *Admin) panels(names []string) (ids []string, err error) {
+func (a *Admin) panels(r schema.Reader, names []string) (ids []string, err error) {
 	if len(names) > maxPanels {
 		return nil, errorf(Invalid, "rotation_order: it has over %d panels", maxPanels)
 	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	products, err := a.Catalog(r)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range names {
-		id, known := a.Catalog.Panel(name)
+		id, known := products.Panel(name)
 		switch {
 		case !known:
-			return nil, errorf(Invalid, "rotation_order: the catalog has no panel %q; its panels are [%s]", name, strings.Join(a.Catalog.Panels(), ", "))
+			return nil, errorf(Invalid, "rotation_order: the catalog has no panel %q; its panels are [%s]", name, strings.Join(products.Panels(), ", "))
 		case slices.Contains(ids, id):
 			return nil, errorf(Invalid, "rotation_order: %s is there twice", id)
 		}
@@ -113,7 +120,7 @@ func (a *Admin) SetNextPanel(ctx context.Context, by Operator, id int64, panel s
 			return "", errorf(Invalid, "%q is not in the subscriber's rotation, which is [%s]", panel, strings.Join(current.Panels, ", "))
 		}
 		message := fmt.Sprintf("The next panel of subscriber %d is %s.", id, current.Panels[position])
-		if state, _ := agreement(tx.Reader, current); position == current.Position && (state == Agrees || state == SwapDue || state == Ended) {
+		if state := agreement(current); position == current.Position && (state == Agrees || state == SwapDue || state == Ended) {
 			return message, errAlreadyDone
 		}
 		current.SetNext(tx, by, position)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"onekit/fulfillment"
+	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
 	"onekit/internal/sheet"
 	"onekit/internal/subscriber"
@@ -121,19 +122,23 @@ func (found *identities) byText(r schema.Reader, text string) error {
 		}
 		found.orders = appendNew(found.orders, ids...)
 	}
-	kits, err := fulfillment.KitsWithTracking(r, strings.ToUpper(strings.ReplaceAll(text, " ", "")), text)
+	atTasso, err := tassosync.WithTracking(r, strings.ToUpper(strings.ReplaceAll(text, " ", "")), text)
 	if err != nil {
 		return err
 	}
-	if k, err := fulfillment.KitOfTassoOrder(r, text); err != nil {
+	if order, err := tassosync.Get(r, text); err != nil {
 		return err
-	} else if k != nil {
-		kits = append(kits, *k)
+	} else if order != nil {
+		atTasso = append(atTasso, *order)
 	}
-	if customerID, err := fulfillment.CustomerOfStranger(r, text); err != nil {
-		return err
-	} else if customerID != 0 {
-		found.customers = appendNew(found.customers, customerID)
+	for _, order := range atTasso {
+		if k, err := fulfillment.KitByID(r, order.KitID); err != nil {
+			return err
+		} else if k != nil {
+			found.orders = appendNew(found.orders, k.OrderID)
+		} else if order.CustomerID != 0 {
+			found.customers = appendNew(found.customers, order.CustomerID)
+		}
 	}
 	if strings.Contains(text, "@") {
 		people, err := subscriber.WithEmail(r, text)
@@ -144,14 +149,11 @@ func (found *identities) byText(r schema.Reader, text string) error {
 			found.customers = appendNew(found.customers, person.ID)
 		}
 		// Someone who writes in because their kit is held is often not a subscriber yet.
-		held, err := fulfillment.HeldWithEmail(r, text)
-		if err != nil {
-			return err
-		}
-		kits = append(kits, held...)
-	}
-	for _, k := range kits {
-		found.orders = appendNew(found.orders, k.OrderID)
+		held, err := schema.Column[int64](r, `SELECT order_id FROM (SELECT order_id FROM kits WHERE state = 'held' AND status = '' ORDER BY id DESC LIMIT 2000) k
+			WHERE EXISTS (SELECT 1 FROM orders WHERE id = k.order_id AND contact ->> 'email' = ?1 COLLATE NOCASE)
+			OR EXISTS (SELECT 1 FROM charges WHERE order_id = k.order_id AND contact ->> 'email' = ?1 COLLATE NOCASE)`, text)
+		found.orders = appendNew(found.orders, held...)
+		return err
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"onekit/fulfillment"
+	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/rotation"
@@ -25,10 +26,10 @@ type Status struct {
 	SwapsDue     inbox.Backlog `json:"swaps_due"`
 	Unnotified   inbox.Backlog `json:"unsent_notifications"`
 
-	Stages      []fulfillment.Stage      `json:"kits"`     // in the order of a kit's life
-	Problems    []journal.KindCount      `json:"problems"` // the most urgent first
-	Vendors     []VendorHealth           `json:"vendors"`
-	SkippedSKUs []fulfillment.SkippedSKU `json:"skipped_skus"`
+	Stages      []fulfillment.Stage `json:"kits"`     // in the order of a kit's life
+	Problems    []journal.KindCount `json:"problems"` // the most urgent first
+	Vendors     []VendorHealth      `json:"vendors"`
+	SkippedSKUs []catalog.Other     `json:"skipped_skus"`
 
 	LastPoll        schema.Time `json:"last_poll"`
 	LastChargeSweep schema.Time `json:"last_charge_sweep"`
@@ -73,7 +74,8 @@ func (a *Admin) Status(ctx context.Context) (Status, error) {
 	keep(err)
 	status.Problems, err = journal.CountProblems(r)
 	keep(err)
-	status.SkippedSKUs, err = fulfillment.SkippedSKUs(r)
+	status.SkippedSKUs, err = catalog.Others(r)
+	status.SkippedSKUs = status.SkippedSKUs[:min(len(status.SkippedSKUs), 10)]
 	keep(err)
 
 	states, stages, kinds := fulfillment.States(), tasso.Statuses(), journal.Kinds()

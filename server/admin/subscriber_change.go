@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"onekit/fulfillment"
+	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/sheet"
@@ -112,7 +113,7 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 		subscriber.Save(tx, person)
 	}
 	if patientID := strings.TrimSpace(*cmp.Or(change.PatientID, new(""))); patientID != "" {
-		if present, _ := fulfillment.PatientID(tx.Reader, id); present != patientID {
+		if present, _ := tassosync.PatientOf(tx.Reader, id); present.ID != patientID {
 			if err := fulfillment.SetPatient(tx, id, patientID); err != nil {
 				return unchanged, err
 			}
@@ -128,7 +129,7 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 		journal.Record(tx, by.Did(journal.Subscriber(id), "subscriber.updated", strings.Join(fields, ", ")))
 	}
 	if result != unchanged {
-		fulfillment.Release(tx, id)
+		tx.Fail(a.Reconciler.SubscriberSaved(tx, id))
 	}
 	rotationChanged, err := a.setRotation(tx, by, person, change, stored != nil && person.Sex != before.Sex)
 	if rotationChanged && result == unchanged {

@@ -6,8 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"onekit/fulfillment"
-	"onekit/internal/journal"
+	"onekit/fulfillment/tassosync"
 	"onekit/internal/subscriber"
 	"onekit/rotation"
 	"onekit/schema"
@@ -59,7 +58,8 @@ func viewSubscriber(r schema.Reader, person subscriber.Subscriber) (view Subscri
 		ID: person.ID, GID: subscriber.GID(person.ID), Email: person.Email, FirstName: person.FirstName, LastName: person.LastName,
 		Phone: person.Phone, DateOfBirth: person.DateOfBirth, Sex: person.Sex, RotationOrder: []string{}, Recharge: NotCompared,
 	}
-	if view.PatientID, err = fulfillment.PatientID(r, person.ID); err != nil {
+	patient, err := tassosync.PatientOf(r, person.ID)
+	if view.PatientID = patient.ID; err != nil {
 		return view, err
 	}
 	current, err := rotation.Get(r, person.ID)
@@ -68,27 +68,27 @@ func viewSubscriber(r schema.Reader, person subscriber.Subscriber) (view Subscri
 	}
 	view.RotationOrder, view.Position, view.Cycle, view.NextPanel = current.Panels, current.Position, current.Cycle, current.NextPanel()
 	view.SubscriptionID, view.RenewsOn = ID(current.SubscriptionID).Text(), current.RenewsOn
-	view.Recharge, err = agreement(r, current)
-	return view, err
+	view.Recharge = agreement(current)
+	return view, nil
 }
 
 // agreement needs no catalog, so that it can be read from a copy: the sweep
 // marks a swap as due, or opens a problem, for whatever differs.
-func agreement(r schema.Reader, current *rotation.Rotation) (Agreement, error) {
+func agreement(current *rotation.Rotation) Agreement {
 	switch {
 	case current.Cancelled:
-		return Ended, nil
+		return Ended
 	case current.SwapAt != 0 && current.SwapAttempts > 0:
-		return SwapFailing, nil
+		return SwapFailing
 	case current.SwapAt != 0:
-		return SwapDue, nil
+		return SwapDue
 	case current.SeenAt == 0:
-		return NotCompared, nil
+		return NotCompared
+	case current.UnknownVariant:
+		return Disagrees
+	default:
+		return Agrees
 	}
-	if unknown, err := journal.IsOpen(r, journal.UnknownVariant, journal.Subscriber(current.SubscriberID)); unknown || err != nil {
-		return Disagrees, err
-	}
-	return Agrees, nil
 }
 
 func findSubscriber(r schema.Reader, id int64) (*subscriber.Subscriber, error) {

@@ -35,7 +35,7 @@ func (c *console) overview(req *request) error {
 		page.Open += kind.Open
 	}
 	for _, stage := range status.Stages {
-		if stage.State == fulfillment.Ordered && stage.Status != tasso.ResultsReady && !fulfillment.Troubled(stage.Status) {
+		if stage.State == fulfillment.Ordered && stage.Status != tasso.ResultsReady && !stage.Status.Troubled() {
 			page.Underway += stage.Kits
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"onekit/internal/catalog"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
@@ -143,7 +142,7 @@ func TestACopyOffersAndTakesNoAction(t *testing.T) {
 	db, err := schema.Open(t.Context(), r.Config.DB, schema.Options{Mode: schema.ReadOnly})
 	r.Must(err)
 	t.Cleanup(func() { r.Must(db.Close()) })
-	copied := httptest.NewServer(console.New(console.Config{Admin: &admin.Admin{DB: db, Catalog: &catalog.Catalog{}}, Token: "token", Log: r.Config.Log}))
+	copied := httptest.NewServer(console.New(console.Config{Admin: admin.New(db), Token: "token", Log: r.Config.Log}))
 	t.Cleanup(copied.Close)
 
 	tab := newTab(t, copied.URL)

@@ -16,6 +16,7 @@ var pageSteps = map[string]link{
 	"edit-subscriber": {Text: "Edit the subscriber", Path: "/subscribers/{customer}/edit"},
 	"set-next-panel":  {Text: "Set the next panel", Path: "/subscribers/{customer}/next-panel"},
 	"download-data":   {Text: "Download their data", Path: "/subscribers/{customer}/data"},
+	"see-catalog":     {Text: "See the catalog", Path: "/catalog"},
 	"see-rotation":    {Text: "See the rotation", Path: "/subscribers/{customer}"},
 	"replay":          {Text: "Replay", Path: "{subject}/replay"},
 	"resume":          {Text: "Resume", Path: "/service/resume"},

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,7 +13,11 @@ import (
 // shownPrefix marks a hidden field that remembers what another held when the form was first shown.
 const shownPrefix = "shown_"
 
-func (c *console) subscriberFields(s admin.Subscriber) []field {
+func (c *console) subscriberFields(ctx context.Context, s admin.Subscriber) []field {
+	hint := "The panels in order"
+	if products, err := c.admin.Catalog(c.admin.DB.Read(ctx)); err == nil {
+		hint += ", such as " + strings.Join(products.Panels(), " | ")
+	}
 	sexes := []option{{"", "Not known"}, {"female", "Female"}, {"male", "Male"}}
 	return []field{
 		{Kind: textField, Name: "first_name", Label: "First name", Value: s.FirstName, Half: true},
@@ -21,8 +26,7 @@ func (c *console) subscriberFields(s admin.Subscriber) []field {
 		{Kind: textField, Name: "phone", Label: "Phone", Value: s.Phone, Half: true},
 		{Kind: dateField, Name: "date_of_birth", Label: "Date of birth", Value: s.DateOfBirth, Half: true},
 		{Kind: selectField, Name: "sex", Label: "Sex", Value: s.Sex, Options: sexes, Half: true},
-		{Kind: textField, Name: "rotation", Label: "Rotation", Value: strings.Join(s.RotationOrder, " | "),
-			Hint: "The panels in order, such as " + strings.Join(c.admin.Catalog.Panels(), " | ")},
+		{Kind: textField, Name: "rotation", Label: "Rotation", Value: strings.Join(s.RotationOrder, " | "), Hint: hint},
 		{Kind: textField, Name: "subscription", Label: "Recharge subscription id", Value: s.SubscriptionID, Half: true, Hint: "Learnt from their next charge if empty."},
 		{Kind: textField, Name: "patient", Label: "Tasso patient id", Value: s.PatientID, Half: true, Hint: "Found or created with their first kit if empty."},
 	}
@@ -49,7 +53,7 @@ func postedChange(req *request) admin.SubscriberChange {
 
 func (c *console) editSubscriberForm(req *request) (form, error) {
 	s, err := c.admin.Subscriber(req.ctx, req.id())
-	fields := c.subscriberFields(s)
+	fields := c.subscriberFields(req.ctx, s)
 	for _, f := range fields {
 		fields = append(fields, field{Kind: hiddenField, Name: shownPrefix + f.Name, Value: f.Value})
 	}
@@ -78,7 +82,7 @@ func (c *console) addSubscriberForm(req *request) (form, error) {
 		Title: "Add a subscriber", Submit: "Add the subscriber", Back: link{Text: "Subscribers", Path: "/subscribers"},
 		Intro: "Any kit that is held for them is released. Leave the rotation empty for someone who buys single kits.",
 		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: req.query("customer"), Required: true}},
-			c.subscriberFields(buyer)...),
+			c.subscriberFields(req.ctx, buyer)...),
 		run: func(by admin.Operator) (_ admin.Result, err error) {
 			if id, err = sheet.ParseID(req.posted("customer")); err != nil {
 				return admin.Result{}, admin.Invalidf("Shopify customer id: %v", err)

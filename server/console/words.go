@@ -148,7 +148,7 @@ func stagePill(state fulfillment.State, status tasso.Status) pill {
 		return pill{plainWords(string(state)), moving}
 	case status == tasso.ResultsReady:
 		return pill{plainWords(string(status)), good}
-	case fulfillment.Troubled(status):
+	case status.Troubled():
 		return pill{plainWords(string(status)) + " at Tasso", bad}
 	default:
 		return pill{plainWords(string(status)), moving}

@@ -20,6 +20,7 @@ import (
 	"onekit/rotation"
 	"onekit/schema"
 	"onekit/server/backup"
+	"onekit/server/ingest"
 	"onekit/server/vendors"
 	"onekit/shopify"
 	"onekit/tasso"
@@ -47,24 +48,28 @@ type Check struct {
 type Doctor struct {
 	Path           string
 	DB             *schema.DB // nil before the first start
-	Catalog        *catalog.Catalog
+	Catalog        catalog.Source
 	Vendors        vendors.Config
 	PublicURL      string
 	ShopifySecrets []string
 	Backups        backup.Config
 	NoTracking     bool
 
-	checks []Check
+	products *catalog.Catalog
+	checks   []Check
 }
 
 // Examine runs every check that the settings allow.
 func (d *Doctor) Examine(ctx context.Context) []Check {
+	if d.failed("catalog", d.loadCatalog(ctx), "Correct the catalog. Until then the service uses the last good one, if it has one.") {
+		return d.checks
+	}
 	clients := d.Vendors.Connect(nil)
 	defer clients.Close()
 	d.tasso(ctx, clients.Tasso)
 	if clients.Recharge != nil {
 		d.scopes(ctx, "Recharge", clients.Recharge.Scopes, recharge.NeededScopes(), "Check RECHARGE_API_TOKEN, and give it those scopes in Recharge's API tokens page.")
-	} else if len(d.Catalog.Panels()) > 0 {
+	} else if len(d.products.Panels()) > 0 {
 		d.add("Recharge", Warning, "off, so panels don't rotate", "Set RECHARGE_API_TOKEN and RECHARGE_CLIENT_SECRET.")
 	}
 	d.shopify(ctx, clients.Shopify)
@@ -75,6 +80,18 @@ func (d *Doctor) Examine(ctx context.Context) []Check {
 		d.backups(ctx)
 	}
 	return d.checks
+}
+
+func (d *Doctor) loadCatalog(ctx context.Context) error {
+	contents, err := d.Catalog.Read()
+	switch {
+	case err != nil:
+	case d.DB == nil:
+		d.products, err = contents.Parse()
+	default:
+		d.products, err = ingest.CheckCatalog(d.DB.Read(ctx), contents)
+	}
+	return err
 }
 
 func (d *Doctor) add(name string, verdict Verdict, detail, fix string) {
@@ -104,11 +121,11 @@ func (d *Doctor) tasso(ctx context.Context, client *tasso.Client) {
 	for _, configuration := range project.Configurations {
 		offered = append(offered, configuration.ID)
 	}
-	if missing := lacking(d.Catalog.Configurations(), offered); len(missing) > 0 {
+	if missing := lacking(d.products.Configurations(), offered); len(missing) > 0 {
 		d.add("catalog", Failed, "the Tasso project has no configuration "+strings.Join(missing, ", "),
 			"Correct tasso_configuration in the catalog. The project has: "+strings.Join(offered, ", ")+".")
 	} else {
-		d.add("catalog", Passed, fmt.Sprintf("%s, %s; Tasso has every configuration", english.Plural(len(d.Catalog.Items()), "product", ""), english.Plural(len(d.Catalog.Panels()), "panel", "")), "")
+		d.add("catalog", Passed, fmt.Sprintf("%s, %s; Tasso has every configuration", english.Plural(len(d.products.Items()), "product", ""), english.Plural(len(d.products.Panels()), "panel", "")), "")
 	}
 	d.patientFields(ctx, project.RequiredFields)
 
@@ -145,7 +162,7 @@ func (d *Doctor) patientFields(ctx context.Context, required []string) {
 	needs := func(word string) bool {
 		return slices.ContainsFunc(required, func(field string) bool { return strings.Contains(strings.ToLower(field), word) })
 	}
-	sexed := slices.ContainsFunc(d.Catalog.Panels(), func(panel string) bool { _, anyone := d.Catalog.ForPanel(panel, ""); return !anyone })
+	sexed := slices.ContainsFunc(d.products.Panels(), func(panel string) bool { _, anyone := d.products.ForPanel(panel, ""); return !anyone })
 	var lacks []string
 	for _, field := range []struct {
 		column  string

@@ -2,13 +2,10 @@ package ingest
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"time"
 
-	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/recharge"
 	"onekit/rotation"
 	"onekit/schema"
@@ -49,10 +46,10 @@ func (s *Service) applyCharge(tx *schema.Tx, d inbox.Delivery, wire recharge.Cha
 		charge.Contact = inbox.Contact{}
 	}
 	if wire.Refunded() && charge.OrderID != 0 {
-		inbox.SaveReversal(tx, inbox.Reversal{OrderID: charge.OrderID, Kind: inbox.OrderRefunded})
+		inbox.SaveReversal(tx, inbox.Reversal{OrderID: charge.OrderID, Kind: inbox.ChargeRefunded})
 	}
 	// The refund of an old charge must not count as its payment, which the previous system has dealt with.
-	tooOld := (d.Topic == recharge.TopicChargeRefunded || d.Topic == inbox.TopicSweep || wire.Refunded()) && charge.ProcessedAt < s.Floor
+	tooOld := (d.Topic == recharge.TopicChargeRefunded || d.Topic == inbox.TopicSweep || wire.Refunded()) && charge.ProcessedAt < s.Settings.Floor
 	if unpaid := !wire.Paid() && !wire.Refunded(); unpaid || tooOld {
 		// No charge is stored for an erasure to follow, so the body is filed under its customer.
 		done.subject = ""
@@ -60,22 +57,16 @@ func (s *Service) applyCharge(tx *schema.Tx, d inbox.Delivery, wire recharge.Cha
 			done.subject = journal.Subscriber(charge.CustomerID)
 		}
 		if done.ignored = "the charge is not paid"; unpaid {
-			done.forget = done.forget || stillErased(tx, charge.CustomerID)
+			stillErased, _ := subscriber.IsErased(tx.Reader, charge.CustomerID)
+			done.forget = done.forget || stillErased
 			return done, nil
 		}
 		done.ignored = "the charge was paid before onekit began"
-		return done, s.Kits.Review(tx, charge.OrderID)
+		return done, s.Kits.Reconcile(tx, charge.OrderID)
 	}
 
-	if charge.OrderID != 0 && s.Kits.HasKitLine(charge.Lines) {
-		if k, _ := fulfillment.GetKit(tx.Reader, fulfillment.Ref{OrderID: charge.OrderID, Number: 1}); k == nil {
-			charge.ClaimAt = tx.Now.Add(s.MatchWait)
-		}
-	}
-	saved := inbox.SaveCharge(tx, charge)
-	nothingShips, err := s.Kits.ChargeChanged(tx, saved)
-	s.Rotations.Apply(tx, rotation.Paid{Charge: saved, TakenBack: nothingShips})
-	return done, err
+	charge.ClaimAt = tx.Now.Add(s.Settings.MatchWait)
+	return done, s.Kits.ChargeSaved(tx, inbox.SaveCharge(tx, charge))
 }
 
 func applySubscription(tx *schema.Tx, d inbox.Delivery, subscription recharge.Subscription) receipt {
@@ -84,35 +75,4 @@ func applySubscription(tx *schema.Tx, d inbox.Delivery, subscription recharge.Su
 		return receipt{subject: journal.Subscriber(subscriberID)}
 	}
 	return receipt{ignored: "no rotation follows the subscription"}
-}
-
-// claimAgainAfter is the wait after a charge has failed to claim its kit.
-const claimAgainAfter = 5 * time.Minute
-
-// ClaimForCharges lets each charge whose order never came claim the kit itself. One that fails blocks no other.
-func (s *Service) ClaimForCharges(ctx context.Context) (more bool, err error) {
-	waiting, err := inbox.ChargesDueToClaim(s.DB.Read(ctx), s.DB.Now())
-	if len(waiting) == 0 {
-		return false, err
-	}
-	return true, s.DB.Write(ctx, func(tx *schema.Tx) error {
-		for _, charge := range waiting {
-			var retryAt schema.Time
-			if err := tx.Try(func(tx *schema.Tx) error { return s.Kits.ClaimForCharge(tx, charge) }); err != nil {
-				retryAt = tx.Now.Add(claimAgainAfter)
-				s.Log.Error("claiming a kit for a charge failed", "charge_id", charge.ID, "error", err)
-				reportUnclaimed(tx, charge, err)
-			}
-			inbox.SetClaimAt(tx, charge.ID, retryAt)
-		}
-		return nil
-	})
-}
-
-// reportUnclaimed opens a problem for a claim that failed, unless the order has made it meanwhile.
-func reportUnclaimed(tx *schema.Tx, charge inbox.Charge, failure error) {
-	if !fulfillment.Claimed(tx, charge.OrderID) {
-		journal.Open(tx, journal.Problem{Kind: journal.NotOrdered, Subject: journal.Order(charge.OrderID),
-			Cause: fmt.Sprintf("charge %d paid for a kit that could not be claimed", charge.ID), Private: failure.Error()})
-	}
 }

@@ -70,7 +70,7 @@ func (s *Service) LookUpCharges(ctx context.Context) (more bool, err error) {
 	for orderIDs := range slices.Chunk(slices.Sorted(maps.Keys(results)), dispatchBatch) {
 		err := s.DB.Write(ctx, func(tx *schema.Tx) error {
 			for _, orderID := range orderIDs {
-				s.Kits.LookedUp(tx, orderID, found[orderID], results[orderID])
+				fulfillment.LookedUp(tx, s.Backoff, orderID, found[orderID], results[orderID])
 			}
 			return nil
 		})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
+	"time"
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
@@ -36,9 +37,11 @@ func (s *Service) readJoy(d inbox.Delivery, body []byte) (message, error) {
 	}
 	// Joy's body may not say so, and its signed key has borne out the topic.
 	event.Order.FinancialStatus = cmp.Or(event.Order.FinancialStatus, "paid")
-	order := storedOrder(event.Order)
 	// Joy's copy is second-hand, so it counts as the oldest, and only fills gaps.
-	order.UpdatedAt, order.Contract = 0, event.ContractID
+	undated := event.Order
+	undated.UpdatedAt = time.Time{}
+	order := storedOrder(undated)
+	order.Contract = event.ContractID
 	order.Cycle = sql.Null[int64]{V: event.Cycle.Value, Valid: event.Cycle.Present}
 	event.Order.UpdatedAt = cmp.Or(event.Order.UpdatedAt, event.At)
 	return message{apply: func(tx *schema.Tx) (receipt, error) {
@@ -75,12 +78,57 @@ func storedOrder(o shopify.Order) inbox.Order {
 		ID: o.ID, Name: o.Name, CustomerID: o.CustomerID, Test: o.Test, UpdatedAt: schema.At(o.UpdatedAt),
 		Contact: inbox.Contact{Email: o.Email, FirstName: o.FirstName, LastName: o.LastName, Address: inbox.Address(o.Address)},
 	}
-	for _, line := range o.Lines {
-		order.Lines = append(order.Lines, inbox.Line{
-			ID: line.ID, Variant: line.Variant, SKU: line.SKU, Quantity: max(line.Quantity, line.Current), Removed: max(line.Quantity-line.Current, 0),
-		})
+	for _, sold := range o.Lines {
+		line := inbox.Line{
+			ID: sold.ID, Variant: sold.Variant, SKU: sold.SKU, Cents: sold.Cents,
+			Quantity: max(sold.Quantity, sold.Current), Removed: max(sold.Quantity-sold.Current, 0),
+		}
+		if sold.SKU != "" || sold.Variant != 0 { // the title of a custom line is free text, and may name someone
+			line.Title = sold.Title
+		}
+		// An edit that adds a unit leaves the order partly paid until the balance is.
+		if o.Paid() || o.Refunded() {
+			line.PaidAt = order.UpdatedAt
+		} else {
+			line.Unpaid = line.Quantity
+		}
+		order.Lines = append(order.Lines, line)
 	}
 	return order
+}
+
+// reversalsIn returns the cancellation and the refunds that a copy of an order shows.
+func reversalsIn(o shopify.Order) (all []inbox.Reversal) {
+	if !o.CancelledAt.IsZero() {
+		all = append(all, inbox.Reversal{OrderID: o.ID, Kind: inbox.OrderCancelled})
+	}
+	if o.Refunded() && len(o.Lines) == 0 {
+		all = append(all, inbox.Reversal{OrderID: o.ID, Kind: inbox.OrderRefunded})
+	}
+	for _, line := range o.Lines {
+		if o.Refunded() {
+			refunded := inbox.Line{ID: line.ID, Quantity: line.Quantity}
+			if line.ID == 0 {
+				refunded = inbox.Line{} // it can't be told from the others, so this covers them all
+			}
+			all = append(all, inbox.Reversal{OrderID: o.ID, Kind: inbox.OrderRefunded, Line: refunded})
+		}
+	}
+	for _, refund := range o.Refunds {
+		all = append(all, reversalsOf(refund)...)
+	}
+	return all
+}
+
+func reversalsOf(refund shopify.Refund) (all []inbox.Reversal) {
+	for _, line := range refund.Lines {
+		all = append(all, inbox.Reversal{OrderID: refund.OrderID, Kind: inbox.LineRefunded, RefundID: refund.ID,
+			Line: inbox.Line{ID: line.LineID, Variant: line.Variant, SKU: line.SKU, Quantity: line.Quantity}})
+	}
+	if len(all) == 0 && refund.Cents > 0 {
+		all = append(all, inbox.Reversal{OrderID: refund.OrderID, Kind: inbox.MoneyRefunded, RefundID: refund.ID, Line: inbox.Line{Cents: refund.Cents}})
+	}
+	return all
 }
 
 // orderTime stands in for the time of payment, which an order does not carry.
@@ -102,36 +150,32 @@ func (s *Service) applyOrder(tx *schema.Tx, d inbox.Delivery, wire shopify.Order
 	case d.Topic == shopify.TopicOrdersCancelled && !cancelled:
 		done.ignored = "the order is not cancelled"
 		return done, nil
-	case !wire.Paid() && !wire.Refunded() && !cancelled:
+	case !wire.Paid() && !wire.Refunded() && !wire.PartlyPaid() && !cancelled:
 		done.ignored = "the order is not paid"
 		return done, nil
-	case (wire.Paid() || wire.Refunded()) && (announced || paidAt >= s.Floor):
+	case (wire.Paid() || wire.Refunded()) && (announced || paidAt >= s.Settings.Floor):
 		order.PaidAt = paidAt
 	}
-	if cancelled {
-		inbox.SaveReversal(tx, inbox.Reversal{OrderID: order.ID, Kind: inbox.OrderCancelled})
-	}
-	if wire.Refunded() {
-		inbox.SaveReversal(tx, inbox.Reversal{OrderID: order.ID, Kind: inbox.OrderRefunded})
-	}
-	err := s.Kits.OrderChanged(tx, inbox.SaveOrder(tx, order))
 	if announced && order.PaidAt != 0 {
-		s.Kits.FlagLateCapture(tx, &order)
+		order.AnnouncedAt = order.UpdatedAt
 	}
-	return done, err
+	for _, reversal := range reversalsIn(wire) {
+		inbox.SaveReversal(tx, reversal)
+	}
+	return done, s.Kits.OrderSaved(tx, inbox.SaveOrder(tx, order))
 }
 
 func (s *Service) applyRefund(tx *schema.Tx, refund shopify.Refund) (receipt, error) {
 	done := receipt{subject: journal.Order(refund.OrderID), forget: erasedOrder(tx, refund.OrderID)}
-	if len(refund.Lines) == 0 {
-		done.ignored = fmt.Sprintf("refund %d names no line", refund.ID)
+	reversals := reversalsOf(refund)
+	if len(reversals) == 0 {
+		done.ignored = fmt.Sprintf("refund %d names no line, and returns no money for one", refund.ID)
 		return done, nil
 	}
-	for _, line := range refund.Lines {
-		inbox.SaveReversal(tx, inbox.Reversal{OrderID: refund.OrderID, Kind: inbox.LineRefunded, RefundID: refund.ID,
-			Line: inbox.Line{ID: line.LineID, Variant: line.Variant, SKU: line.SKU, Quantity: line.Quantity}})
+	for _, reversal := range reversals {
+		inbox.SaveReversal(tx, reversal)
 	}
-	return done, s.Kits.Review(tx, refund.OrderID)
+	return done, s.Kits.Reconcile(tx, refund.OrderID)
 }
 
 // erased reports whether something that a customer did at a time is covered by their erasure.
@@ -144,13 +188,4 @@ func erased(tx *schema.Tx, customerID int64, at schema.Time) bool {
 func erasedOrder(tx *schema.Tx, orderID int64) bool {
 	order, _ := inbox.GetOrder(tx.Reader, orderID)
 	return order != nil && erased(tx, order.CustomerID, order.PaidAt)
-}
-
-// stillErased reports whether a customer was erased and has not subscribed again.
-func stillErased(tx *schema.Tx, customerID int64) bool {
-	if !erased(tx, customerID, 0) {
-		return false
-	}
-	person, _ := subscriber.Get(tx.Reader, customerID)
-	return person == nil
 }

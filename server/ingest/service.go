@@ -5,9 +5,9 @@ package ingest
 import (
 	"log/slog"
 	"sync"
-	"time"
 
 	"onekit/fulfillment"
+	"onekit/internal/catalog"
 	"onekit/internal/remote"
 	"onekit/rotation"
 	"onekit/schema"
@@ -22,25 +22,34 @@ type Config struct {
 	Backoff   remote.Backoff
 	Burst     *webhook.Burst
 	Vendors   vendors.Clients
-	Kits      *fulfillment.Service
+	Kits      *fulfillment.Reconciler
 	Rotations *rotation.Service
 
-	MatchWait    time.Duration
+	Catalog      catalog.Source
 	RechargeRate float64
 	PublicURL    string
-	// Floor is the earliest payment that is taken without a webhook announcing it.
-	Floor schema.Time
 }
 
 // Service has the workers and the sweep.
 type Service struct {
 	Config
-	dispatching sync.Mutex // the sweep dispatches too
-	charges     chargeSweep
-	lookups     lookups
+	// Settings are those of this run, as the file has completed them.
+	Settings fulfillment.Settings
+
+	catalogInForce catalog.Contents // zero while the source is bad
+	dispatching    sync.Mutex       // the sweep dispatches too
+	charges        chargeSweep
+	lookups        lookups
 }
 
 // New returns a Service.
 func New(config Config) *Service {
 	return &Service{Config: config, charges: chargeSweep{breaker: remote.Breaker{Backoff: config.Backoff}}}
+}
+
+// NewReconciler returns a Reconciler that tells the rotations what becomes of each payment's kit.
+func NewReconciler() *fulfillment.Reconciler {
+	return &fulfillment.Reconciler{OnPayment: func(tx *schema.Tx, p fulfillment.Payment) {
+		rotation.Apply(tx, rotation.Paid{Charge: p.Charge, Catalog: p.Catalog, BeforeStart: p.BeforeStart, KitStopped: p.Stopped.Text(), PanelToShip: p.ToShip})
+	}}
 }

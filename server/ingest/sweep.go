@@ -108,8 +108,8 @@ func sweepFrom[T any](ctx context.Context, s *Service, sender inbox.Sender, wate
 	// A floor that has moved back uncovers payments that earlier sweeps passed over.
 	if floor, err := watermark.Note(r); err != nil {
 		return err
-	} else if last == 0 || s.Floor.String() < floor {
-		last = min(s.Floor, began)
+	} else if last == 0 || s.Settings.Floor.String() < floor {
+		last = min(s.Settings.Floor, began)
 	}
 	for page, err := range list(last.Add(-sweepOverlap).Time()) {
 		if err != nil {
@@ -127,7 +127,7 @@ func sweepFrom[T any](ctx context.Context, s *Service, sender inbox.Sender, wate
 			return err
 		}
 	}
-	if err := s.DB.Write(ctx, func(tx *schema.Tx) error { watermark.Set(tx, began, s.Floor.String()); return nil }); err != nil {
+	if err := s.DB.Write(ctx, func(tx *schema.Tx) error { watermark.Set(tx, began, s.Settings.Floor.String()); return nil }); err != nil {
 		return err
 	}
 	return s.dispatchUntil(ctx, s.DB.Now())
@@ -160,7 +160,7 @@ func (s *Service) dispatchUntil(ctx context.Context, at schema.Time) error {
 
 // chargeToDispatch returns the charge's body if it could change anything here.
 func (s *Service) chargeToDispatch(r schema.Reader, charge recharge.Charge) ([]byte, error) {
-	if storedCharge(charge, s.DB.Now()).ProcessedAt < s.Floor {
+	if storedCharge(charge, s.DB.Now()).ProcessedAt < s.Settings.Floor {
 		if k, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: charge.OrderID, Number: 1}); k == nil || !charge.Refunded() {
 			return nil, err
 		}
@@ -173,7 +173,7 @@ func (s *Service) chargeToDispatch(r schema.Reader, charge recharge.Charge) ([]b
 		return charge.Body, nil
 	}
 	// Recharge's times are whole seconds, so a refund can share one with the payment.
-	if known, err := inbox.HasReversal(r, charge.OrderID, inbox.OrderRefunded); known || !charge.Refunded() {
+	if known, err := inbox.AllStored(r, []inbox.Reversal{{OrderID: charge.OrderID, Kind: inbox.ChargeRefunded}}); known || !charge.Refunded() {
 		return nil, err
 	}
 	return charge.Body, nil
@@ -186,21 +186,26 @@ func (s *Service) orderToDispatch(r schema.Reader, body json.RawMessage) ([]byte
 		return nil, err
 	}
 	k, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: order.ID, Number: 1})
-	if err != nil || k == nil && orderTime(order) < s.Floor {
+	if err != nil || k == nil && orderTime(order) < s.Settings.Floor {
 		return nil, err
 	}
 	stored, err := inbox.GetOrder(r, order.ID)
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case !order.CancelledAt.IsZero() || order.Refunded():
-		if known, err := inbox.HasReversal(r, order.ID, inbox.OrderCancelled, inbox.OrderRefunded); known || err != nil {
-			return nil, err
-		}
-	case !order.Paid():
-		return nil, nil
-	case k != nil && stored != nil && (schema.At(order.UpdatedAt) < stored.UpdatedAt || slices.Equal(stored.Lines, storedOrder(order).Lines)):
+	if known, err := inbox.AllStored(r, reversalsIn(order)); err != nil {
+		return nil, err
+	} else if !known {
+		return body, nil
+	}
+	if k == nil && (order.Paid() || order.Refunded()) || stored == nil && (k != nil || order.PartlyPaid()) {
+		return body, nil
+	}
+	// The counts matter. A line's names and price do not change, and each copy may spell them otherwise.
+	sameCounts := func(a, b inbox.Line) bool {
+		return a.ID == b.ID && a.Quantity == b.Quantity && a.Removed == b.Removed && a.Unpaid == b.Unpaid
+	}
+	if stored == nil || slices.EqualFunc(inbox.MergeLines(stored.Lines, nil), inbox.MergeLines(storedOrder(order).Lines, stored.Lines), sameCounts) {
 		return nil, nil
 	}
 	return body, nil

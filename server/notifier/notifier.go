@@ -101,7 +101,7 @@ func (n *Notifier) Channels() (on []journal.Channel) {
 }
 
 // Open makes the workers. shop is nil without Shopify's Admin API.
-func (c Config) Open(outbox notify.Outbox, adminListen string, kits *fulfillment.Service, shop *shopify.Client) (*Notifier, error) {
+func (c Config) Open(outbox notify.Outbox, adminListen string, kits *fulfillment.Reconciler, shop *shopify.Client) (*Notifier, error) {
 	to, err := c.receivers()
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package notifier
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -20,7 +19,7 @@ const routeWithin = 24 * time.Hour
 // tracker gives Shopify the tracking numbers.
 type tracker struct {
 	db   *schema.DB
-	kits *fulfillment.Service
+	kits *fulfillment.Reconciler
 	shop *shopify.Client
 }
 
@@ -60,9 +59,13 @@ func (t tracker) tracking(r schema.Reader, n journal.Notification) (none shopify
 		return none, notify.NotNeeded("the kit arrived with no tracking number")
 	}
 	ref, _ := fulfillment.ParseRef(n.Subject.Name())
-	line, sameUnit, err := t.kits.LineOf(r, ref)
+	kit, err := t.kits.Inspect(r, t.db.Now(), ref)
+	if err != nil {
+		return none, err
+	}
+	line, sameUnit := kit.Line()
 	if line == nil {
-		return none, cmp.Or[error](err, notify.NotNeeded("the kit's line on the order is not known, or was refunded"))
+		return none, notify.NotNeeded("the kit's line on the order is not known, or was refunded")
 	}
 	others, err := journal.NotificationsOf(r, sameUnit...)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"onekit/fulfillment"
+	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/subscriber"
@@ -38,9 +39,8 @@ func Erase(tx *schema.Tx, by journal.Operator, who Person) error {
 	if who.CustomerID != 0 {
 		subject := journal.Subscriber(who.CustomerID)
 		rotation.Erase(tx, who.CustomerID)
-		fulfillment.ErasePatient(tx, who.CustomerID)
+		tassosync.ErasePatient(tx, who.CustomerID)
 		subscriber.Erase(tx, who.CustomerID)
-		journal.Close(tx, subject, journal.VariantDesync, journal.UnknownVariant, journal.SecondSubscription)
 		journal.Record(tx, by.Did(subject, "subscriber.erased", ""))
 	}
 	return found.Err
@@ -78,9 +78,10 @@ func (found *Records) erase(tx *schema.Tx, further []journal.Subject) {
 	}
 	for _, k := range found.Kits {
 		// A gift is its recipient'found. It outlives its buyer, and is held for an address if it has none of its own.
-		if !k.Overrides.Assigned || slices.Contains(found.Customers, k.CustomerID) || len(found.Customers) == 0 {
+		if !k.Decisions.Assigned || slices.Contains(found.Customers, k.CustomerID) || len(found.Customers) == 0 {
 			k.Erase(tx)
 		}
+		fulfillment.Queue(tx, k.OrderID)
 	}
 	for _, subject := range found.Subjects {
 		if subject.Noun() == "charge" {

@@ -52,8 +52,8 @@ func (f *Records) AddOrder(id int64) {
 	f.Fail(err)
 	for _, k := range kits {
 		f.Kits = append(f.Kits, k)
-		if f.Add(k.Subject()); k.Overrides.Address != nil {
-			f.addContact(k.CustomerID, inbox.Contact{Address: *k.Overrides.Address})
+		if f.Add(k.Subject()); k.Decisions.Address != nil {
+			f.addContact(k.CustomerID, inbox.Contact{Address: *k.Decisions.Address})
 		}
 	}
 	order, err := inbox.GetOrder(f.Reader, id)

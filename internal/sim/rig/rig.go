@@ -2,7 +2,10 @@
 package rig
 
 import (
+	"context"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -11,6 +14,7 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge"
 	"onekit/recharge/rechargesim"
+	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
 	"onekit/server/vendors"
@@ -39,25 +43,12 @@ func (c *Clock) Now() time.Time { return time.UnixMilli(c.milliseconds.Load()).U
 // Advance moves the clock forward.
 func (c *Clock) Advance(d time.Duration) { c.milliseconds.Add(d.Milliseconds()) }
 
-// Catalog returns the simulated shop's kits.
-func Catalog() *catalog.Catalog {
-	var items []catalog.Item
-	for _, p := range shopsim.Catalog() {
-		if p.IsKit() {
-			items = append(items, catalog.Item{SKU: p.SKU, Configuration: p.Configuration, Panel: p.Panel, Sex: p.Sex, Variant: p.Variant})
-		}
-	}
-	products, err := catalog.New(items)
-	if err != nil {
-		panic(err) // the shop's catalog is fixed
-	}
-	return products
-}
-
 // Config returns the default settings with every vendor on, but no rate limits, backups or log.
 func Config(shop *shopsim.Shop, dbPath string, now func() time.Time) server.Config {
+	source := catalog.Source{Path: filepath.Join(filepath.Dir(dbPath), "catalog.csv")}
+	_ = os.WriteFile(source.Path, []byte(shopsim.CatalogCSV()), 0o600) // if it fails, the start says that there is no catalog
 	return server.Config{
-		DB: dbPath, Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", AdminToken: AdminToken, Catalog: Catalog(),
+		DB: dbPath, Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", AdminToken: AdminToken, Catalog: source,
 		RetryBase: 2 * time.Second, MatchWait: 30 * time.Minute, SweepEvery: 15 * time.Minute, PollEvery: 5 * time.Minute, Settle: 30 * time.Minute,
 		ShopifySecrets: []string{shopifysim.WebhookSecret}, RechargeSecrets: []string{rechargesim.ClientSecret}, JoySecrets: []string{shopifysim.JoySecret},
 		Vendors: vendors.Config{
@@ -75,4 +66,12 @@ func Enrolment(c shopsim.Customer) admin.SubscriberChange {
 		Email: &c.Email, FirstName: &c.FirstName, LastName: &c.LastName, Phone: &c.Phone, DateOfBirth: &c.DateOfBirth, Sex: &c.Sex,
 		RotationOrder: shopsim.Panels(),
 	}
+}
+
+// IgnoreNonKit tells the service, as the shop's operator would, that its one other product is no kit.
+func IgnoreNonKit(ctx context.Context, service *admin.Admin) error {
+	return service.DB.Write(ctx, func(tx *schema.Tx) error {
+		catalog.Ignore(tx, admin.Operator{Name: "operator"}, shopsim.NonKit().SKU)
+		return nil
+	})
 }

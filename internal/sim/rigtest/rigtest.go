@@ -80,6 +80,7 @@ func (r *Rig) Start() {
 	r.Must(err)
 	r.Admin, r.http = r.Server.Admin(), httptest.NewServer(r.Server.Handler())
 	r.URL = r.http.URL
+	r.Must(rig.IgnoreNonKit(r.T.Context(), r.Admin))
 }
 
 // Stop closes the service, if it is running.

@@ -3,7 +3,9 @@ package rigtest
 import (
 	"context"
 	"net/http"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -85,6 +87,19 @@ func (r *Rig) RunInBackground(ctx context.Context, listeners server.Listeners) (
 	stop = sync.OnceValue(func() error { cancel(); return <-ended })
 	r.T.Cleanup(func() { _ = stop() })
 	return stop
+}
+
+// SetCatalog rewrites the catalog's file without the rows of some SKUs, and with any further rows. A running service reloads it.
+func (r *Rig) SetCatalog(without []string, with ...string) {
+	r.T.Helper()
+	rows := slices.DeleteFunc(strings.Fields(shopsim.CatalogCSV()), func(row string) bool {
+		sku, _, _ := strings.Cut(row, ",")
+		return slices.Contains(without, sku)
+	})
+	r.Must(os.WriteFile(r.Config.Catalog.Path, []byte(strings.Join(append(rows, with...), "\n")), 0o600))
+	if r.Server != nil {
+		r.Run(server.Catalog)
+	}
 }
 
 // Write changes the file directly.

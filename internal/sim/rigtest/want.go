@@ -105,7 +105,7 @@ func (r *Rig) OpenAuditedCopy(path string) *admin.Admin {
 	db, err := schema.Open(r.T.Context(), path, schema.Options{Now: r.Clock.Now})
 	r.Must(err)
 	r.T.Cleanup(func() { r.Must(db.Close()) })
-	copied := &admin.Admin{DB: db}
+	copied := admin.New(db)
 	r.wantAudit(copied)
 	return copied
 }

@@ -1,0 +1,91 @@
+package fulfillment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"onekit/internal/inbox"
+	"onekit/internal/journal"
+	"onekit/schema"
+)
+
+// MayReplace allows a kit that Tasso has, whose unit is still paid for.
+func (in *Inspection) MayReplace() error {
+	switch {
+	case in.State != Ordered:
+		return refuse("kit %s is %s, so there is no Tasso order to replace", in.Ref(), in.State)
+	case in.plan.replaced(in.step):
+		return ErrAlreadyDone
+	case len(in.step.linked) > 0:
+		return refuse("Tasso order %s has just been replaced in Tasso's portal; look again", in.TassoOrderID)
+	case in.step.reversal != "":
+		return refuse("kit %s can't be replaced, because %s", in.Ref(), in.step.reversal.Text())
+	case in.configuration() == "" || in.plan.buyer() == 0 && !in.Decisions.Assigned:
+		return refuse("onekit never saw the order behind kit %s; replace it in Tasso's portal, and onekit will follow", in.Ref())
+	default:
+		return nil
+	}
+}
+
+func (in *Inspection) configuration() string {
+	return cmp.Or(in.step.Configuration, in.plan.tassoOrder(in.step).Configuration)
+}
+
+// Replace orders a new kit for the same unit, to the same address unless another is given, and leaves the
+// Inspection on that one. UNIQUE (replaces) allows one for each Tasso order, so one that was cancelled is taken up again.
+func (in *Inspection) Replace(tx *schema.Tx, by journal.Operator, address *inbox.Address) error {
+	err, next := in.MayReplace(), in.plan.replacement(in.step)
+	if errors.Is(err, ErrAlreadyDone) {
+		in.Kit = next.stored
+	}
+	if err != nil {
+		return err
+	}
+	if next == nil {
+		// It is dated from the order, so that an old file still finds an earlier replacement among its candidates.
+		next = &step{stored: Kit{OrderID: in.OrderID, Number: len(in.plan.kits) + 1, Original: in.unitNumber(), Replaces: in.TassoOrderID, PaidAt: in.PaidAt, ClaimedAt: tx.Now}}
+	}
+	k, was := next.stored, in.Decisions
+	k.Item, k.CustomerID = in.step.Item, in.CustomerID
+	k.Configuration = in.configuration()
+	k.Decisions.WriteOff, k.Decisions.Address, k.Decisions.Assigned = WriteOff{}, cmp.Or(address, was.Address), was.Assigned
+	k.Decisions.Waived, k.Decisions.RefundSeen = append(slices.Clone(was.Waived), BeforeStart), in.plan.refundedWithoutLines()
+	k.Decisions.Dismissed = slices.Concat(k.Decisions.Dismissed, was.Dismissed)
+	k.restart(tx.Now)
+	in.Kit, in.step = k, next
+	return in.commit(tx, by.Did(k.Subject(), "kit.claimed", "replaces Tasso order "+k.Replaces))
+}
+
+// MayOrderExtra allows a kit of an order that has a further unit on hold.
+func (in *Inspection) MayOrderExtra() error {
+	if in.NextUnit() > len(in.units()) {
+		return refuse("order %d has no further kit on hold", in.OrderID)
+	}
+	return nil
+}
+
+// OrderExtra sends the order's unit-th kit to the same person and address as its first, and leaves the
+// Inspection on that one. Naming the unit makes it safe to repeat. With 0 it is this kit, or for the first, the second.
+func (in *Inspection) OrderExtra(tx *schema.Tx, by journal.Operator, unit int) error {
+	units := in.units()
+	if unit == 0 {
+		unit = max(slices.IndexFunc(units, func(s *step) bool { return s.ID == in.ID })+1, 2)
+	}
+	if unit < 1 || unit > len(units) {
+		return refuse("order %d paid for no further kit: it has %d", in.OrderID, len(units))
+	}
+	first := units[0].stored
+	if in.Kit, in.step = units[unit-1].stored, units[unit-1]; !in.heldAsFurther() {
+		return ErrAlreadyDone
+	}
+	in.Decisions.Waived = append(in.Decisions.Waived, ExtraKits, FoundLate)
+	if in.Decisions.Address = cmp.Or(in.Decisions.Address, first.Decisions.Address); !in.Decisions.Assigned {
+		in.CustomerID, in.Decisions.Assigned = first.CustomerID, first.Decisions.Assigned
+	}
+	if first.waives(LikelyGift) {
+		in.Decisions.Waived = append(in.Decisions.Waived, LikelyGift)
+	}
+	return in.commit(tx, by.Did(in.Subject(), "kit.retried", fmt.Sprintf("unit %d of the order goes to the same person as its first", unit)))
+}
