@@ -68,6 +68,8 @@ func (in *Inspection) MayRetry() error {
 	switch {
 	case in.State == Ordered || in.State == Sending || in.State == Waiting && in.Reason == "" && in.latestItem() == in.Item:
 		return ErrAlreadyDone
+	case in.superseded():
+		return refuse("kit %s was to replace Tasso order %s, which is no longer its unit's order", in.Ref(), in.Replaces)
 	case in.Reason.mayBeAtTasso():
 		return refuse("Tasso may have an order that is kit %[1]s; "+linkOrResend, in.Ref())
 	default:
@@ -75,9 +77,14 @@ func (in *Inspection) MayRetry() error {
 	}
 }
 
-// latestItem is the kit's row as the catalog has it now.
+// superseded reports whether the kit is a stopped replacement for an order that has since been replaced in Tasso's portal, or unlinked.
+func (in *Inspection) superseded() bool {
+	return in.Original != 0 && in.State.Stopped() && !slices.ContainsFunc(in.plan.steps, func(s *step) bool { return s.TassoOrderID == in.Replaces })
+}
+
+// latestItem is the kit's row as the catalog has it now. A replacement repeats the original's test, unless Tasso has refused that.
 func (in *Inspection) latestItem() catalog.Item {
-	if l := in.step.line; l != nil && l.inCatalog() && in.Unit.Product != "" {
+	if l := in.step.line; l != nil && l.inCatalog() && (in.Original == 0 || in.Reason == TassoRefused) {
 		return l.item
 	}
 	return in.Item

@@ -46,15 +46,17 @@ func refuseIfTaken(tx *schema.Tx, order tassosync.Order) error {
 	return refuse("Tasso order %s is already kit %s", order.ID, owner.Ref())
 }
 
-// detach takes an ordered kit off its Tasso order.
+// detach takes an ordered kit off its Tasso order, and off those that it replaced in Tasso's portal.
 func (in *Inspection) detach(tx *schema.Tx) {
 	if in.State != Ordered {
 		return
 	}
-	tassosync.SetKit(tx, in.TassoOrderID, 0)
+	for order, _ := tassosync.Get(tx.Reader, in.TassoOrderID); order != nil && order.KitID == in.ID; order, _ = tassosync.Get(tx.Reader, order.Replaces) {
+		tassosync.SetKit(tx, order.ID, 0)
+		in.Decisions.Dismissed = append(in.Decisions.Dismissed, order.ID)
+	}
 	queueWhere(tx, "customer_id = ?2 OR customer_id = ?3", in.CustomerID, in.plan.tassoOrders[in.TassoOrderID].CustomerID)
 	tx.Exec("UPDATE sends SET outcome = 'reply_lost', tasso_order_id = NULL WHERE kit_id = ? AND outcome = 'accepted'", in.ID)
-	in.Decisions.Dismissed = append(in.Decisions.Dismissed, in.TassoOrderID)
 	in.Decisions.Unlinked, in.Decisions.WriteOff = true, WriteOff{}
 	in.State, in.Reason, in.Since, in.TassoOrderID, in.Status, in.Milestone = Held, LinkUndone, tx.Now, "", "", 0
 }

@@ -86,6 +86,8 @@ func TestKitCancelledWhileUnconfirmedIsNotSentAgain(t *testing.T) {
 	r.Sell(r.CancelOrder(sale.OrderID))
 	r.WantProblems(journal.CancelledAfterSend)
 	sellOtherKits(r, 2, 20*time.Minute)
+	r.WantProblems(journal.CancelledAfterSend, journal.Unconfirmed)
+	resend(r, rigtest.Ref(sale)) // the word that Tasso does not have it sends nothing now
 	r.WantKit(sale, fulfillment.Cancelled, fulfillment.OrderCancelled)
 	r.WantAllShippedOnce()
 	r.WantProblems(journal.PanelOwed)

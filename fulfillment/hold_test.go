@@ -24,13 +24,13 @@ func TestOrderIsShippedSkippedOrHeld(t *testing.T) {
 		problem journal.Kind
 	}{
 		"test order":               {func(o *order) { o.Test = true }, fulfillment.Skipped, fulfillment.TestOrder, ""},
-		"no kit line":              {func(o *order) { o.Lines[0].SKU, o.Lines[0].Variant = "MUG", 7 }, fulfillment.Skipped, fulfillment.NoKitLine, ""},
+		"no kit line":              {func(o *order) { o.Lines[0].SKU, o.Lines[0].Variant = "MUG", 7 }, fulfillment.Skipped, fulfillment.NoKitLine, journal.UnknownProduct},
 		"line edited out":          {func(o *order) { o.Lines[0].Removed = 1 }, fulfillment.Skipped, fulfillment.LineRemoved, ""},
 		"known by SKU":             {func(o *order) { o.Lines[0].Variant = 0 }, fulfillment.Ordered, "", ""},
 		"known by variant":         {func(o *order) { o.Lines[0].SKU = "" }, fulfillment.Ordered, "", ""},
-		"kit after another line":   {func(o *order) { o.Lines = append([]shopifysim.Line{{SKU: "MUG"}}, o.Lines...) }, fulfillment.Ordered, "", ""},
+		"kit after another line":   {func(o *order) { o.Lines = append([]shopifysim.Line{{SKU: "MUG"}}, o.Lines...) }, fulfillment.Ordered, "", journal.UnknownProduct},
 		"two units":                {func(o *order) { o.Lines[0].Quantity = 2 }, fulfillment.Ordered, "", journal.ExtraKits},
-		"two kit lines":            {func(o *order) { o.Lines = append(o.Lines, shopifysim.Line{SKU: "PERF-F"}) }, fulfillment.Ordered, "", journal.ExtraKits},
+		"two lines of one test":    {func(o *order) { o.Lines = append(o.Lines, shopifysim.Line{SKU: "VITD-KIT"}) }, fulfillment.Ordered, "", journal.ExtraKits},
 		"SKU and variant disagree": {func(o *order) { o.Lines[0].SKU = "PERF-F" }, fulfillment.Held, fulfillment.CatalogConflict, journal.CatalogConflict},
 		"abroad":                   {func(o *order) { o.Address.Country, o.Address.CountryCode = "Canada", "CA" }, fulfillment.Held, fulfillment.BadAddress, journal.BadAddress},
 		"no city":                  {func(o *order) { o.Address.City = "" }, fulfillment.Held, fulfillment.BadAddress, journal.BadAddress},

@@ -32,12 +32,12 @@ var holds = []hold{
 	}},
 	{Exchange, true, func(p *plan, s *step) (bool, string) {
 		return s.Original == 0 && slices.ContainsFunc(p.steps, func(earlier *step) bool {
-			return earlier.reversal != "" && earlier.State.Sent() && earlier.Status != tasso.Cancelled && p.addedAfter(s, earlier)
+			return earlier.reversal != "" && earlier.sent != "" && earlier.Status != tasso.Cancelled && p.addedAfter(s, earlier)
 		}), ""
 	}},
 	{ExtraKits, true, func(p *plan, s *step) (bool, string) {
 		return s.Original == 0 && !s.Decisions.Assigned && slices.ContainsFunc(p.steps[:s.Number-1], func(earlier *step) bool {
-			return earlier.Original == 0 && earlier.sameTest(&s.Kit) && (earlier.reversal == "" || earlier.State.Sent() && !p.addedAfter(s, earlier))
+			return earlier.Original == 0 && earlier.sameTest(&s.Kit) && (earlier.reversal == "" || earlier.sent != "" && !p.addedAfter(s, earlier))
 		}), ""
 	}},
 	{FoundLate, true, func(_ *plan, s *step) (bool, string) { return s.FoundLate, "" }},

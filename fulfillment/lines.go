@@ -17,7 +17,7 @@ type line struct {
 	paid     int      // units that have been paid for
 	kept     int      // those of them that have not been cancelled, refunded or removed
 	reversal Reason   // what became of the rest
-	added    bool     // by an edit, after the first payment
+	added    bool     // it, or a unit of it, came by an edit after the first payment
 }
 
 // lines merges the order's lines with the charge's. The counts are the order's once that is known.
@@ -59,8 +59,8 @@ func (f *facts) paidAt() schema.Time {
 func firstPayment(lines []inbox.Line) (first schema.Time) {
 	found := false
 	for _, l := range lines {
-		if l.Paid() > 0 && (!found || l.PaidAt < first) {
-			first, found = l.PaidAt, true
+		if l.Paid() > 0 && (!found || l.FirstPaidAt < first) {
+			first, found = l.FirstPaidAt, true
 		}
 	}
 	return first

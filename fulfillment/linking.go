@@ -110,7 +110,9 @@ func (p *plan) adopt(s *step, last send) {
 		if order.Reference == s.Ref().String() && (p.isTest(&s.Kit, order) ||
 			!slices.ContainsFunc(p.steps, func(other *step) bool { return p.isTest(&other.Kit, order) })) {
 			p.link(s, linked{order: order, how: fmt.Sprintf("found at Tasso as order %s, which carries its reference", order.ID)})
-			s.CustomerID = cmp.Or(order.CustomerID, s.CustomerID)
+			if order.CustomerID != 0 && order.CustomerID != s.CustomerID {
+				s.CustomerID, s.Decisions.Assigned = order.CustomerID, true // so that a replacement is theirs too
+			}
 			return
 		}
 	}

@@ -167,6 +167,7 @@ func TestOldCopyShipsNothingTwiceWhenPatientsCannotBeRead(t *testing.T) {
 			restore()
 			r.Enrol(lost.Customer)
 			r.Deliver(lost.Webhooks...)
+			r.Wait(r.Config.Settle)
 
 			r.WantKit(lost, fulfillment.Held, fulfillment.PossibleDuplicate)
 			r.WantShipped(r.SellFirstKit())
@@ -175,12 +176,10 @@ func TestOldCopyShipsNothingTwiceWhenPatientsCannotBeRead(t *testing.T) {
 	}
 }
 
-func TestOldCopyWaitsForAListingThatIsKnownToLag(t *testing.T) {
+func TestKitPaidBeforeAStartWaitsForASettledListing(t *testing.T) {
 	t.Parallel()
 	r := rigtest.NewCaughtUp(t)
 	r.Tasso.SetListLag(20 * time.Minute)
-	r.SellFirstKit()
-	r.Live(1, time.Minute)
 	sent, unsent := r.NewSubscriber(), r.NewSubscriber()
 	restore := copyFile(r)
 	shipped := r.Sell(r.Checkout(sent, shopsim.Performance))
@@ -196,7 +195,7 @@ func TestOldCopyWaitsForAListingThatIsKnownToLag(t *testing.T) {
 	r.Live(6, 5*time.Minute)
 	r.WantKit(shipped, fulfillment.Held, fulfillment.PossibleDuplicate)
 	r.WantShipped(waiting)
-	r.WantOrders(4)
+	r.WantOrders(3)
 }
 
 func TestOldCopyReportsASecondKitThatIsFirstListedOnItsWay(t *testing.T) {
@@ -207,7 +206,7 @@ func TestOldCopyReportsASecondKitThatIsFirstListedOnItsWay(t *testing.T) {
 	r.Tasso.SetListLag(2 * time.Hour)
 	r.Sell(r.Checkout(customer, shopsim.Performance))
 	restore()
-	r.Live(1, time.Minute)
+	r.Live(2, r.Config.Settle/2) // Tasso breaks the one assumption, and lists later than that
 
 	r.Clock.Advance(time.Hour)
 	r.Tasso.SetStatus(r.WantOrders(2)[0].ID, "readyToShip")
@@ -224,7 +223,7 @@ func TestOldCopyStillReportsAnOrdersFurtherKits(t *testing.T) {
 			r.Tasso.SetAttributes("shop_order")
 			customer := r.NewSubscriber()
 			restore := copyFile(r)
-			sale := r.Sell(r.Checkout(customer, shopsim.Performance, shopsim.WithItem(shopsim.OneOffKit())))
+			sale := r.Sell(r.Checkout(customer, shopsim.Performance, shopsim.WithItem(shopsim.PanelProduct(shopsim.Performance, customer.Sex))))
 			restore()
 			r.Live(1, time.Minute)
 			_, err := r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.LinkRequest{TassoOrder: r.WantOrders(1)[0].ID})

@@ -116,7 +116,7 @@ func (s *Service) readAddress(k *Kit, patientID string) call {
 	}
 }
 
-// afterPatientCall records how a call about a patient ended. The kit is read again, since it may have changed meanwhile.
+// afterPatientCall records how a call that prepares a send ended. The kit is read again, since it may have changed meanwhile.
 func (s *Service) afterPatientCall(ctx context.Context, k *Kit, failure error, succeeded func(*schema.Tx, *Kit)) error {
 	if failure != nil && (ctx.Err() != nil || remote.VendorOf(failure) == "") {
 		return failure

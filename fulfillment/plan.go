@@ -29,6 +29,7 @@ type step struct {
 	stored   Kit       // zero for a new kit
 	line     *unitLine // nil if it is not known
 	reversal Reason    // why its unit is no longer paid for, if so
+	sent     State     // its next state if Tasso has it or may have; rules about other kits read this, since State changes in turn
 
 	linked   []linked // the Tasso orders that become the kit's, the last being its present one
 	remind   bool     // the customer has kept it too long
@@ -55,7 +56,11 @@ func decide(f *facts, c *conditions) *plan {
 			s.CustomerID = p.buyer()
 		}
 		p.findAtTasso(s)
+		if v := p.afterSends(s); v.state.Sent() {
+			s.sent = v.state
+		}
 	}
+	p.markReversed()
 	for _, s := range p.steps {
 		v := p.next(s)
 		if !v.state.Stopped() && !v.state.Sent() && p.revealedLate(s, v) {
@@ -84,8 +89,8 @@ func (p *plan) claimable() bool {
 	return len(p.kits) > 0 || p.order.PaidAt != 0 || p.charge != nil && p.charge.ClaimAt <= p.now
 }
 
-// next returns the state that a kit's facts put it in.
-func (p *plan) next(s *step) verdict {
+// afterSends returns the state that a kit's sends, link or write-off put it in, or the zero verdict if it is yet to be sent.
+func (p *plan) afterSends(s *step) verdict {
 	last := p.lastSend(&s.Kit)
 	switch {
 	case s.TassoOrderID != "":
@@ -98,6 +103,15 @@ func (p *plan) next(s *step) verdict {
 		return verdict{state: Cancelled, reason: ByOperator}
 	case last.kitID != 0 && last.permit == s.Decisions.Resend.Permit:
 		return verdict{state: Unconfirmed, reason: last.outcome.reason(), private: last.private}
+	default:
+		return verdict{}
+	}
+}
+
+// next returns the state that a kit's facts put it in.
+func (p *plan) next(s *step) verdict {
+	if v := p.afterSends(s); v.state != "" {
+		return v
 	}
 	if reason := p.screened(&s.Kit); reason != "" {
 		return verdict{state: Skipped, reason: reason}
@@ -158,7 +172,8 @@ func (p *plan) awaitsDetails() bool {
 
 // lastChecks keeps a kit that is otherwise ready from being ordered a second time.
 func (p *plan) lastChecks(s *step) verdict {
-	behind := slices.ContainsFunc(p.people[s.CustomerID].unsettled, func(k Kit) bool { return k.State.inDoubt() && k.ID != s.ID })
+	behind := slices.ContainsFunc(p.people[s.CustomerID].unsettled, func(k Kit) bool { return k.State.inDoubt() && k.OrderID != s.OrderID }) ||
+		slices.ContainsFunc(p.steps, func(other *step) bool { return other.sent.inDoubt() && other.CustomerID == s.CustomerID })
 	candidates := p.candidates(&s.Kit)
 	// Any start may be on an old copy of the file, which does not know what was sent after it was made.
 	unlisted := s.PaidAt < p.startedAt && p.listing.To < p.settledAt() || s.candidatesFrom() < p.listing.From

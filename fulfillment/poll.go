@@ -43,7 +43,8 @@ func (s *Service) list(ctx context.Context, from schema.Time) error {
 		from = min(from, sentAt.Add(-tassosync.ClockSlack))
 	}
 	if listed.To < s.run.settledAt() {
-		from = min(from, s.run.startedAt.Add(-s.run.Settle-tassosync.ClockSlack)) // the file may not know of the last sends before this start
+		// The file may not know of the last sends before this start, or before an earlier one that was cut short.
+		from = min(from, min(cmp.Or(listed.To, now), s.run.startedAt).Add(-s.run.Settle-tassosync.ClockSlack))
 	}
 	if err := s.sync.List(ctx, from); err != nil {
 		return err

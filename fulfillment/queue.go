@@ -109,6 +109,12 @@ func (s *Service) prepare(tx *schema.Tx, due *Kit) (call, error) {
 	if !step.ready() {
 		return nil, nil
 	}
+	if k.Replaces != "" && s.lookedAt != k.ID {
+		// It may have been replaced in Tasso's portal since the last poll, and that order is then a candidate.
+		return func(ctx context.Context) error {
+			return s.afterPatientCall(ctx, k, s.sync.Fetch(ctx, k.Replaces), func(*schema.Tx, *Kit) { s.lookedAt = k.ID })
+		}, nil
+	}
 	details := p.patientDetails(k)
 	patient, _ := tassosync.PatientOf(tx.Reader, k.CustomerID)
 	// An old copy of the file does not know of later changes, so what an earlier run saw is not trusted.
@@ -128,6 +134,7 @@ func (s *Service) prepare(tx *schema.Tx, due *Kit) (call, error) {
 // postpone leaves a kit waiting, with backoff.
 func (s *Service) postpone(tx *schema.Tx, k *Kit, reason Reason, private string) {
 	read := k.State
+	s.lookedAt = 0
 	k.Attempts++
 	k.State, k.Reason, k.Private, k.DueAt = Waiting, reason, private, tx.Now.Add(s.Backoff.After(k.Attempts, k.OrderID))
 	k.save(tx, read)

@@ -95,11 +95,12 @@ func (rc *Reconciler) reconcile(tx *schema.Tx, f *facts) (*plan, error) {
 		return nil, nil
 	}
 	p := decide(f, c)
-	if p.claimable() {
-		p.store(tx)
-	}
+	// The timers go first, since storing the plan may queue this order again.
 	if next := p.nextTimers(); next != f.timers {
 		next.save(tx, f.order.ID)
+	}
+	if p.claimable() {
+		p.store(tx)
 	}
 	if f.charge != nil {
 		rc.OnPayment(tx, p.paymentWithKit())

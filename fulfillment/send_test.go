@@ -81,7 +81,7 @@ func TestAnswerThatCannotBeWritten(t *testing.T) {
 			t.Parallel()
 			r := rigtest.NewCaughtUp(t)
 			sale := r.Checkout(r.NewSubscriber(), shopsim.Performance)
-			allowWrites := r.RefuseWrites("UPDATE ON kits WHEN new.state = 'ordered'")
+			allowWrites := r.RefuseWrites("UPDATE ON sends")
 			r.Post(sale.Webhooks...)
 			if r.Server.Drain(t.Context()) == nil {
 				t.Fatal("the write did not fail")
@@ -98,6 +98,19 @@ func TestAnswerThatCannotBeWritten(t *testing.T) {
 			r.WantAllShippedOnce()
 		})
 	}
+}
+
+func TestAnswerIsKeptWhenItsKitCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	allowWrites := r.RefuseWrites("UPDATE ON kits WHEN new.state = 'ordered'")
+	r.WantKit(r.SellFirstKit(), fulfillment.Sending, "")
+	r.WantProblems(journal.OrderFailing)
+	allowWrites()
+	r.Restart()
+	r.Wait(5 * time.Minute)
+	r.WantAllShippedOnce()
+	r.WantProblems()
 }
 
 func TestNothingIsSentAfterAnUnconfirmedSendUntilAListingSucceeds(t *testing.T) {
@@ -192,6 +205,11 @@ func TestTwoDayOutageIsOneProblemAndLosesNoKit(t *testing.T) {
 
 			setDown(false)
 			r.Live(3, 5*time.Minute)
+			if !c.refuse && !c.newcomerFirst { // the outage began with a send, and a 503 does not say that it failed
+				r.Live(1, r.Config.Settle)
+				r.WantProblems(journal.Unconfirmed)
+				resend(r, rigtest.Ref(r.Sales()[len(returning)]))
+			}
 			r.WantProblems()
 			r.WantAllShippedOnce()
 			r.WantCount("patients", len(r.Tasso.Patients()), len(r.Sales())-len(returning))

@@ -33,6 +33,7 @@ type Service struct {
 	mustList   bool // nothing is sent until a listing has caught up
 	breaker    remote.Breaker
 	unrecorded *answer
+	lookedAt   int64 // the replacement whose original has just been fetched
 }
 
 // New returns a Service that sends nothing before it has listed Tasso's orders.

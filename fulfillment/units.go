@@ -55,7 +55,6 @@ func (p *plan) claimUnits() {
 	if len(p.steps) == 0 {
 		p.newKit() // a placeholder, so that every paid order says what became of it
 	}
-	p.markReversed()
 }
 
 // lineMatches are the ways to tell which line a kit is for, the surest first. The later ones are for
@@ -71,11 +70,17 @@ var lineMatches = []func(*Kit, *unitLine) bool{
 	func(k *Kit, l *unitLine) bool {
 		return k.Unit.Product == "" && len(l.kits) < l.paid && l.inCatalog() && k.Configuration == l.item.Configuration
 	},
-	func(k *Kit, l *unitLine) bool { return k.Unit.Product == "" && len(l.kits) < l.paid && l.inCatalog() },
+	func(k *Kit, l *unitLine) bool {
+		// Whoever wrote off a placeholder did not mean a line that was added afterwards.
+		return k.Unit.Product == "" && len(l.kits) < l.paid && l.inCatalog() && (!l.added || !k.writtenOff())
+	},
 }
 
 func (p *plan) newKit() *step {
 	s := &step{Kit: Kit{OrderID: p.order.ID, Number: len(p.steps) + 1, PaidAt: p.paidAt(), ClaimedAt: p.now}}
+	if s.PaidAt == 0 && len(p.kits) > 0 {
+		s.PaidAt = p.kits[0].PaidAt // an imported kit's order may have no payment on record
+	}
 	p.steps = append(p.steps, s)
 	return s
 }
@@ -119,13 +124,14 @@ func (p *plan) putSubscriptionFirst() {
 }
 
 // markReversed says which kits are no longer paid for. The units of a line are alike,
-// so a refund is taken to be for the one that it is easiest to do without.
+// so a refund is taken to be for the one that it is easiest to do without, and then stays with that one.
 func (p *plan) markReversed() {
+	stopped := func(s *step) bool { return s.sent == "" && s.Reason.Reversed() }
 	for _, l := range p.lines {
 		kits := slices.Clone(l.kits)
 		slices.SortStableFunc(kits, func(a, b *step) int {
-			return cmp.Or(trueFirst(!a.waives(LineRefunded), !b.waives(LineRefunded)), trueFirst(!a.writtenOff(), !b.writtenOff()),
-				trueFirst(a.State.Sent(), b.State.Sent()), trueFirst(!a.Status.Dead(), !b.Status.Dead()),
+			return cmp.Or(trueFirst(!a.waives(LineRefunded), !b.waives(LineRefunded)), trueFirst(!stopped(a), !stopped(b)),
+				trueFirst(!a.writtenOff(), !b.writtenOff()), trueFirst(a.sent != "", b.sent != ""), trueFirst(!a.Status.Dead(), !b.Status.Dead()),
 				trueFirst(a.Reason != ExtraKits, b.Reason != ExtraKits), a.Number-b.Number)
 		})
 		for _, s := range kits[min(l.kept, len(kits)):] {

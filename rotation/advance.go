@@ -33,11 +33,13 @@ func Apply(tx *schema.Tx, charge Paid) {
 		if stored == nil {
 			return // the transaction has failed
 		}
-		if stored.Outcome != NoPanel || !charge.PanelToShip {
+		// A charge that was passed over counts once a change of catalog or cut-over has given it a panel to ship.
+		passedOver := stored.Outcome == NoPanel || stored.Outcome == BeforeStart
+		if !passedOver || !charge.PanelToShip || charge.BeforeStart || len(panelLines(charge.Catalog, charge.Lines)) == 0 {
 			stored.kitChanged(tx, charge)
 			return
 		}
-		journal.Close(tx, p.subject(), journal.NoPanelLine) // the catalog has gained its panel
+		journal.Close(tx, p.subject(), journal.NoPanelLine)
 	}
 	if charge.BeforeStart {
 		p.settle(tx, BeforeStart)

@@ -89,6 +89,7 @@ func Placed(tx *schema.Tx, id, patientID, configuration string, kitID int64) boo
 	if order.KitID != 0 {
 		return false
 	}
+	order.found(tx.Now)
 	if order.KitID = kitID; order.Status == "" { // no listing has shown it first
 		order.PatientID, order.Configuration, order.RawStatus, order.Status = patientID, configuration, "accepted", tasso.Accepted
 	}
@@ -111,8 +112,17 @@ func SetReminded(tx *schema.Tx, id string) {
 	tx.ExecOne("UPDATE tasso_orders SET reminded = 1 WHERE id = ?", id)
 }
 
+// found notes that Tasso has the order. A mistyped id may have been asked for before any order had it.
+func (o *Order) found(now schema.Time) {
+	if o.Missing && o.Status == "" {
+		o.FirstSeenAt, o.EarliestAt = now, now
+	}
+	o.Missing = false
+}
+
 // update takes in what Tasso says, unless we have something newer.
 func (o *Order) update(now schema.Time, got tasso.Order) {
+	o.found(now)
 	changedAt := schema.At(got.ChangedAt)
 	o.EarliestAt = min(o.EarliestAt, cmp.Or(changedAt, now))
 	// A list item may lack what a fetch had.
@@ -126,7 +136,6 @@ func (o *Order) update(now schema.Time, got tasso.Order) {
 		o.TrackingNumber = cmp.Or(got.TrackingNumber, o.TrackingNumber)
 		o.Carrier = cmp.Or(got.Carrier, o.Carrier)
 	}
-	o.Missing = false
 }
 
 // scheduleFetch keeps watching our own open orders, and any that is only

@@ -40,8 +40,9 @@ type Line struct {
 	Quantity     int    `json:"quantity"`          // all that it has ever had
 	Removed      int    `json:"removed,omitempty"` // units edited out or refunded
 	Unpaid       int    `json:"unpaid,omitempty"`  // units that no paid copy of the order has had
-	// PaidAt is the time of the first copy in which all the rest were paid.
-	PaidAt schema.Time `json:"paid_at,omitempty"`
+	// PaidAt is the time of the first copy in which all the rest were paid, and FirstPaidAt of the first in which any was.
+	FirstPaidAt schema.Time `json:"first_paid_at,omitempty"`
+	PaidAt      schema.Time `json:"paid_at,omitempty"`
 }
 
 // Paid is how many units have been paid for, those removed since included.
@@ -133,6 +134,9 @@ func MergeLines(newer, older []Line) []Line {
 		l := &merged[i]
 		if old.Paid() > l.Paid() || old.Paid() == l.Paid() && old.PaidAt < l.PaidAt {
 			l.PaidAt = old.PaidAt
+		}
+		if old.Paid() > 0 && (l.Paid() == 0 || old.FirstPaidAt < l.FirstPaidAt) {
+			l.FirstPaidAt = old.FirstPaidAt
 		}
 		paid := max(l.Paid(), old.Paid())
 		l.Quantity, l.Removed = max(l.Quantity, old.Quantity), max(l.Removed, old.Removed)

@@ -76,7 +76,7 @@ func TestChannelsProblemClosesWhenNothingOnItIsFailing(t *testing.T) {
 	f.announce(2, journal.KitOrdered)
 	f.failNext()
 	f.write(func(tx *schema.Tx) {
-		journal.Open(tx, journal.Problem{Kind: journal.NotificationFailing, Subject: journal.Events.Subject()})
+		journal.SetFailing(tx, true, journal.Problem{Kind: journal.NotificationFailing, Subject: journal.Events.Subject()})
 	})
 	for _, open := range []int{1, 0} {
 		wantEqual(t, "sent", len(f.sendAll(journal.Events)), 1)

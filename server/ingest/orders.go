@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/subscriber"
@@ -88,7 +89,7 @@ func storedOrder(o shopify.Order) inbox.Order {
 		}
 		// An edit that adds a unit leaves the order partly paid until the balance is.
 		if o.Paid() || o.Refunded() {
-			line.PaidAt = order.UpdatedAt
+			line.FirstPaidAt, line.PaidAt = order.UpdatedAt, order.UpdatedAt
 		} else {
 			line.Unpaid = line.Quantity
 		}
@@ -153,7 +154,7 @@ func (s *Service) applyOrder(tx *schema.Tx, d inbox.Delivery, wire shopify.Order
 	case !wire.Paid() && !wire.Refunded() && !wire.PartlyPaid() && !cancelled:
 		done.ignored = "the order is not paid"
 		return done, nil
-	case (wire.Paid() || wire.Refunded()) && (announced || paidAt >= s.Settings.Floor):
+	case (wire.Paid() || wire.Refunded()) && (announced || paidAt >= s.Settings.Floor || hasKit(tx, order.ID)):
 		order.PaidAt = paidAt
 	}
 	if announced && order.PaidAt != 0 {
@@ -163,6 +164,12 @@ func (s *Service) applyOrder(tx *schema.Tx, d inbox.Delivery, wire shopify.Order
 		inbox.SaveReversal(tx, reversal)
 	}
 	return done, s.Kits.OrderSaved(tx, inbox.SaveOrder(tx, order))
+}
+
+// hasKit reports whether an order is followed already, as an imported one is however old.
+func hasKit(tx *schema.Tx, orderID int64) bool {
+	k, _ := fulfillment.GetKit(tx.Reader, fulfillment.Ref{OrderID: orderID, Number: 1})
+	return k != nil
 }
 
 func (s *Service) applyRefund(tx *schema.Tx, refund shopify.Refund) (receipt, error) {
