@@ -1,6 +1,8 @@
 package fulfillment_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -190,4 +192,61 @@ func TestWriteOffDoesNotCoverALineAddedAfterIt(t *testing.T) {
 	act(r, rigtest.Ref(sale), &admin.CancelRequest{})
 	addPaidLine(r, sale, shopsim.OneOffKit())
 	wantShippedAsOwed(r)
+}
+
+// editAtRandom makes one change that the order allows, and returns the webhooks that the service takes.
+func editAtRandom(r *rigtest.Rig, random *rand.Rand, sale shopsim.Sale) []shopsim.Webhook {
+	order, _ := r.Shopify.Order(sale.OrderID)
+	line, products := order.Lines[random.IntN(len(order.Lines))], []shopsim.Product{sale.Product, shopsim.OneOffKit(), shopsim.AddOnKit(), shopsim.NonKit()}
+	product := products[random.IntN(len(products))]
+	var edit shopsim.Sale
+	switch choice := random.IntN(10); {
+	case order.Outstanding > 0 && choice < 7:
+		edit = r.PayBalance(order.ID)
+	case choice < 2 || line.Current() == 0:
+		edit = r.AddLine(order.ID, product)
+	case choice < 4:
+		edit = r.AddUnits(order.ID, line.ID, 1)
+	case choice < 6:
+		edit = r.Exchange(order.ID, line.ID, product)
+	case choice < 9:
+		edit = r.RefundUnits(order.ID, line.ID, 1)
+	default:
+		edit = r.Refund(order.ID)
+	}
+	return slices.DeleteFunc(edit.Webhooks, func(w shopsim.Webhook) bool { return w.Topic() == "orders/updated" })
+}
+
+func TestBooksBalanceThroughAnyEdits(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			r, random := rigtest.NewCaughtUp(t), rand.New(rand.NewPCG(seed, 0))
+			resume := pause(r)
+			for range 4 {
+				sale := r.Checkout(r.NewSubscriber(), shopsim.Performance, shopsim.WithItem(shopsim.AddOnKit()))
+				webhooks := sale.Webhooks[:2]
+				for range 4 {
+					webhooks = slices.Concat(webhooks, editAtRandom(r, random, sale))
+				}
+				if order, _ := r.Shopify.Order(sale.OrderID); order.Outstanding > 0 {
+					r.PayBalance(order.ID)
+				}
+				for _, i := range random.Perm(len(webhooks)) {
+					r.Deliver(webhooks[i])
+					r.Wait(time.Duration(random.IntN(2)) * time.Hour)
+					r.WantAudit()
+				}
+				r.Live(1, time.Minute)
+			}
+			resume()
+			for _, problem := range r.Problems() {
+				if problem.Kind == journal.ExtraKits {
+					act(r, problem.Subject.Name(), &admin.RetryRequest{})
+				}
+			}
+			wantShippedAsOwed(r)
+		})
+	}
 }

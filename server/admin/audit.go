@@ -37,7 +37,8 @@ var promises = []struct{ check, query string }{
 	{"every kit that is owed is on its way or under a problem", `
 		SELECT 'kit ' || name || ' is ' || state || ', and nothing will bring it up' FROM (
 			SELECT *, order_id || iif(number > 1, '-' || number, '') AS name FROM kits WHERE state IN ('waiting', 'held', 'unconfirmed') AND due_at IS NULL) k
-		WHERE NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || name AND closed_at IS NULL)
+		WHERE NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || name AND closed_at IS NULL
+			AND kind = CASE state WHEN 'held' THEN reason WHEN 'waiting' THEN 'not_ordered' ELSE 'unconfirmed' END)
 		AND NOT EXISTS (SELECT 1 FROM order_timers t WHERE t.order_id = k.order_id AND reconcile_at IS NOT NULL)
 		UNION ALL SELECT 'a kit of order ' || order_id || ' was cancelled by nobody' FROM kits
 		WHERE state = 'cancelled' AND reason = 'by_operator' AND coalesce(decisions ->> '$.write_off.by', '') = ''`},
