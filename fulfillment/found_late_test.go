@@ -36,16 +36,16 @@ func TestUnitRevealedAfterSevenDaysIsHeld(t *testing.T) {
 			return r.SellFirstKit(shopsim.EditOrder(func(o *shopifysim.Order) { o.Test = true })), func() { r.Config.AllowTestOrders = true; r.Restart() }
 		},
 	} {
-		for _, days := range []time.Duration{6, 7} {
-			t.Run(fmt.Sprintf("%s after %d days", name, days), func(t *testing.T) {
+		for age, late := range map[time.Duration]bool{7*rigtest.Day - 3*time.Hour: false, 7*rigtest.Day + time.Minute: true} {
+			t.Run(fmt.Sprintf("%s after %s", name, age), func(t *testing.T) {
 				t.Parallel()
 				r := rigtest.NewCaughtUp(t)
 				sale, reveal := hide(r)
-				r.Live(1, days*rigtest.Day+time.Minute)
+				r.Live(1, age)
 				r.WantOrders(0)
 				r.WantAudit()
 				reveal()
-				if r.Live(2, r.Config.Settle); days == 7 {
+				if r.Live(2, r.Config.Settle); late {
 					wantKits(r, sale, "held found_late")
 					r.WantOrders(0)
 					r.WantProblems(journal.FoundLate)

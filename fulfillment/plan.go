@@ -217,7 +217,7 @@ func (p *plan) writeOffAsBefore(s *step) {
 func (p *plan) enter(s *step, v verdict) {
 	// The hour that a kit may wait runs on through sends that order nothing.
 	active := func(state State) bool { return state == Waiting || state == Sending }
-	if v.state != s.State && !(active(v.state) && active(s.State)) || len(s.linked) > 0 {
+	if v.state != s.State && (!active(v.state) || !active(s.State)) || len(s.linked) > 0 {
 		s.Since = p.now
 	}
 	unchanged := v == verdict{s.State, s.Reason, s.Private}

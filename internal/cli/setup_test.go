@@ -94,7 +94,7 @@ func TestInitWritesTemplatesThatWorkAndOverwritesNothing(t *testing.T) {
 	}
 	want := []catalog.Item{{SKU: "PERF-F", Configuration: "cfg-performance", Panel: "performance", Sex: "female", Variant: 44012345678901}}
 	for _, text := range []string{typed, resave("", ","), resave(`"`, ";"), resave("", "\t")} {
-		if got, err := catalog.Source{Path: s.file("saved.csv", text)}.Load(); err != nil || !slices.Equal(got.Items(), want) {
+		if got, err := (catalog.Source{Path: s.file("saved.csv", text)}).Load(); err != nil || !slices.Equal(got.Items(), want) {
 			t.Errorf("%q loads as %v, %v", text, got, err)
 		}
 	}

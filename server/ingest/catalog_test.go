@@ -71,11 +71,12 @@ func TestUnknownProductBesideAKitIsAProblemUntilItIsKnown(t *testing.T) {
 func TestBadCatalogLeavesTheLastGoodOneInForce(t *testing.T) {
 	t.Parallel()
 	good := shopsim.CatalogCSV()
+	cutShort, _, _ := strings.Cut(good, "cfg-energy")
 	for cause, spoil := range map[string]func(*rigtest.Rig){
 		"is missing":                 func(r *rigtest.Rig) { r.Must(os.Remove(r.Config.Catalog.Path)) },
 		"already has":                func(r *rigtest.Rig) { writeCatalog(r, good+"PERF-F,another,,,\n") },
 		"tasso_configuration":        func(r *rigtest.Rig) { writeCatalog(r, "sku\nPERF-F\n") },
-		"has no Tasso configuration": func(r *rigtest.Rig) { writeCatalog(r, good[:strings.Index(good, "cfg-energy")]) },
+		"has no Tasso configuration": func(r *rigtest.Rig) { writeCatalog(r, cutShort) },
 		"no row for energy, which":   func(r *rigtest.Rig) { r.SetCatalog([]string{"ENER-F", "ENER-M"}) },
 		"which rotations use":        func(r *rigtest.Rig) { writeCatalog(r, "sku,tasso_configuration\n") },
 	} {
