@@ -16,8 +16,9 @@ const runbookIntro = "# Runbook\n\n" +
 	"<!-- Written from internal/journal/kinds.yaml by `go test ./docs -update`. -->\n\n" +
 	"One entry for each kind of problem, the most urgent first. `onekit problems` lists the open ones, and the\n" +
 	"console shows these entries at `/runbook`.\n\n" +
-	"A problem closes by itself when its cause is gone. Where onekit can't see that, close it with\n" +
-	"`onekit problems resolve ID --note \"what you did\"`. Resolving changes nothing else: a held kit stays held.\n" +
+	"A problem closes by itself when its cause is gone. Where onekit can't see that, the entry says to resolve it, with\n" +
+	"`onekit problems resolve ID --note \"what you did\"`. Resolving any other only snoozes it for 7 days: a held kit stays\n" +
+	"held, and `onekit problems list --snoozed` shows the problem until it comes back.\n" +
 	"`onekit explain` shows the history of any order, charge or person.\n"
 
 // wrap breaks a paragraph into lines, but not inside a command.

@@ -117,6 +117,14 @@ func (k *Kit) writtenOff() bool {
 	return k.Decisions.WriteOff.By != "" && k.Decisions.WriteOff.Status == k.Status
 }
 
+// WrittenOffBy names who said that nothing more is owed for the kit, or is empty.
+func (k *Kit) WrittenOffBy() string {
+	if !k.writtenOff() {
+		return ""
+	}
+	return k.Decisions.WriteOff.By
+}
+
 const (
 	// These columns never change, so an update leaves their indexes alone.
 	kitIdentity = "order_id, original, replaces, paid_at, claimed_at"

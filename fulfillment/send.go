@@ -65,7 +65,11 @@ func (s *Service) beginSend(tx *schema.Tx, k *Kit, patientID string) call {
 		k.ID, k.Decisions.Resend.Permit, k.Decisions.Resend.By, s.run.id, tx.Now)
 	k.State, k.Reason, k.Private, k.DueAt = Sending, "", "", 0
 	k.save(tx, Waiting)
-	journal.RecordAttempt(tx, k.Attempts+1, k.entry("kit.sending", "POST /orders"))
+	text := "POST /orders"
+	if by := k.Decisions.Resend.By; by != "" {
+		text += ", authorised by " + by
+	}
+	journal.RecordAttempt(tx, k.Attempts+1, k.entry("kit.sending", text))
 
 	request := tasso.NewOrder{PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String()}
 	// Tasso refuses to replace an order that it does not know.

@@ -124,12 +124,13 @@ func (s *Server) gauges(status admin.Status) *prometheus.Registry {
 	for _, state := range fulfillment.States() {
 		gauge("kits", "Kits in each state.", prometheus.Labels{"state": string(state)}, float64(kits[state]))
 	}
-	open := make(map[journal.Kind]int)
+	problems := make(map[journal.Kind]journal.KindCount)
 	for _, count := range status.Problems {
-		open[count.Kind] = count.Open
+		problems[count.Kind] = count
 	}
 	for _, kind := range journal.Kinds() {
-		gauge("open_problems", "Open problems.", prometheus.Labels{"kind": string(kind)}, float64(open[kind]))
+		gauge("open_problems", "Open problems that are not snoozed.", prometheus.Labels{"kind": string(kind)}, float64(problems[kind].Open))
+		gauge("snoozed_problems", "Problems that were resolved with their cause still standing.", prometheus.Labels{"kind": string(kind)}, float64(problems[kind].Snoozed))
 	}
 
 	for _, job := range []struct {

@@ -32,6 +32,12 @@ func (p Product) Name() string {
 	}
 }
 
+// Has reports whether the product of that Name is a kit.
+func (c *Catalog) Has(name string) bool {
+	_, has := c.BySKU(name)
+	return has || slices.ContainsFunc(c.items, func(item Item) bool { return item.Variant != 0 && Product{Variant: item.Variant}.Name() == key(name) })
+}
+
 // Other is a product that is sold and is not in the catalog.
 type Other struct {
 	Name   string      `json:"sku"`

@@ -2,16 +2,19 @@ package cli_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"onekit/fulfillment"
+	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
+	"onekit/tasso/tassosim"
 )
 
 func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
@@ -26,16 +29,29 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 			return []any{"kits", "retry", sale.OrderName}, sale.OrderID
 		}, 1},
 		"retry by SKU": {func(d fixture) ([]any, any) {
-			d.SetCatalog([]string{"VITD-KIT"})
-			buyer := d.NewSubscriber()
-			sale := d.Sell(d.Buy(buyer, shopsim.OneOffKit()))
-			d.Sell(d.Buy(buyer, shopsim.NonKit()))
-			d.says(d.ok("status"), "VITD-KIT", "BOTTLE")
-			d.SetCatalog(nil)
-			d.Config.MatchWait = 0
-			d.Restart()
-			return []any{"kits", "retry", "--sku", "vitd-kit"}, sale.OrderID
+			d.Tasso.FailNext(tassosim.OpPlaceOrder, 2, remotesim.Fault{Status: http.StatusBadRequest})
+			d.subscribed()
+			sale := d.Sell(d.Checkout(d.NewSubscriber(), shopsim.Energy))
+			return []any{"kits", "retry", "--sku", strings.ToLower(sale.SKU)}, sale.OrderID
 		}, 1},
+		"unlink": {func(d fixture) ([]any, any) {
+			sale := d.unconfirmed()
+			d.ok("kits", "link", sale.OrderID, "mistyped")
+			return []any{"kits", "unlink", sale.OrderID}, sale.OrderID
+		}, 0},
+		"resend the unlisted": {func(d fixture) ([]any, any) {
+			d.unconfirmed()
+			return []any{"kits", "resend", "--unlisted", "--yes"}, d.unconfirmed().OrderID
+		}, 2},
+		"write off": {func(d fixture) ([]any, any) {
+			sale := d.subscribed()
+			d.tassoReports("returned")
+			return []any{"kits", "cancel", sale.OrderID}, sale.OrderID
+		}, 1},
+		"ignore": {func(d fixture) ([]any, any) {
+			d.Sell(d.Buy(d.NewCustomer(), mug()))
+			return []any{"catalog", "ignore", "--all"}, "service:catalog"
+		}, 0},
 		"retry by reason": {func(d fixture) ([]any, any) {
 			first, second := d.NewSubscriber(), d.NewSubscriber()
 			d.Tasso.SetUnverifiable(first.Address.Line1, second.Address.Line1)
@@ -71,8 +87,8 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 		}, 2},
 		"extra": {func(d fixture) ([]any, any) {
 			sale := d.subscribed(shopsim.WithItem(shopsim.OneOffKit()), shopsim.WithItem(shopsim.OneOffKit()))
-			return []any{"kits", "extra", sale.OrderID}, sale.OrderID
-		}, 2},
+			return []any{"kits", "extra", fmt.Sprint(sale.OrderID, "-3")}, sale.OrderID
+		}, 3},
 		"add a subscriber": {func(d fixture) ([]any, any) {
 			buyer := d.Sell(d.Checkout(d.NewCustomer(), shopsim.Energy)).Customer
 			return []any{"subscribers", "set", buyer.ID, "--sex", "F", "--rotation", "Energy, longevity"}, buyer.ID
@@ -159,8 +175,8 @@ func TestAKitLinkedToAnOrderThatDoesNotExistCanStillShip(t *testing.T) {
 	sale := d.unconfirmed()
 	d.ok("kits", "link", sale.OrderID, "mistaken")
 	d.Live(1, time.Minute)
-	d.says(d.ok("problems"), "tasso_order_missing", fmt.Sprint("onekit kits replace ", sale.OrderID))
-	d.ok("kits", "replace", sale.OrderID)
+	d.says(d.ok("problems"), "link_undone", "does not know order mistaken", fmt.Sprint("onekit kits resend ", sale.OrderID))
+	d.ok("kits", "resend", sale.OrderID, "--yes")
 	d.Live(2, aDay)
 	d.WantOrders(1)
 	d.WantProblems()
@@ -177,7 +193,13 @@ func TestARefusedActionNamesTheWayForward(t *testing.T) {
 		want    string
 	}{
 		{[]any{"kits", "cancel", sent.OrderID}, "onekit kits replace"},
-		{[]any{"kits", "cancel", unconfirmed.OrderID}, "onekit kits link"},
+		{[]any{"kits", "cancel", unconfirmed.OrderID}, "add --note"},
+		{[]any{"kits", "unlink", sent.OrderID}, "no link to undo"},
+		{[]any{"kits", "resend"}, "name a kit, or give --unlisted"},
+		{[]any{"kits", "resend", unconfirmed.OrderID, "--unlisted"}, "name either a kit"},
+		{[]any{"kits", "resend", "--unlisted", "--if-version", "x"}, "needs a kit"},
+		{[]any{"kits", "resend", unconfirmed.OrderID, "--yes", "--if-version", "old"}, "since you looked"},
+		{[]any{"catalog", "ignore", "perf-f"}, "take its row out of the catalog"},
 		{[]any{"kits", "retry", unconfirmed.OrderID}, "onekit kits resend"},
 		{[]any{"kits", "resend", held.OrderID}, "onekit kits retry"},
 		{[]any{"kits", "retry"}, "name a kit, a reason or a SKU"},
@@ -207,7 +229,7 @@ func TestARefusedActionNamesTheWayForward(t *testing.T) {
 	d.WantProblems("bad_address", "unconfirmed")
 
 	d.says(d.ok("subscribers", "set", sent.Customer.ID, "--position", 0), "next panel is longevity", "set-next")
-	d.says(d.ok("problems", "resolve", "--kind", "bad_address", "--note", "x"), "ships nothing", "1 kit")
+	d.says(d.ok("problems", "resolve", "--kind", "bad_address", "--note", "x"), "ships nothing", "Snoozed 1 problem")
 }
 
 func TestCommandsWorkWhileTheServiceIsStopped(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"onekit/internal/catalog"
@@ -80,6 +81,17 @@ func (a *app) create(products *catalog.Catalog, work func(*admin.Admin) error) e
 	})
 }
 
+// inScratch works on an empty database and removes it, for a command that must leave nothing behind before the first start.
+func (a *app) inScratch(products *catalog.Catalog, work func(*admin.Admin) error) error {
+	scratch, err := os.MkdirTemp("", "onekit")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	a.DB = filepath.Join(scratch, "onekit.db")
+	return a.open(schema.ReadWrite, products, work)
+}
+
 func (a *app) noDatabase() bool {
 	_, err := os.Stat(a.DB)
 	return errors.Is(err, fs.ErrNotExist)
@@ -94,7 +106,11 @@ func (a *app) report(result admin.Result, err error) error {
 	if err != nil {
 		return err
 	}
-	return show(a, result, func(p *page, result admin.Result) { p.line(result.Message) })
+	return show(a, result, func(p *page, result admin.Result) {
+		for line := range strings.SplitSeq(result.Message, "\n") {
+			p.line(line)
+		}
+	})
 }
 
 // ConfirmFlags are the flags of a command that asks first.

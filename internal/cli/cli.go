@@ -43,6 +43,7 @@ type commands struct {
 	Search        searchCommand        `cmd:"" group:"Operate" help:"Find subscribers and kits."`
 	Explain       explainCommand       `cmd:"" group:"Operate" help:"Tell the story of an order or a person."`
 	Kits          kitsCommand          `cmd:"" group:"Operate" help:"See kits and act on them."`
+	Catalog       catalogCommand       `cmd:"" group:"Operate" help:"See which products are kits, and mark those that are not."`
 	Subscribers   subscribersCommand   `cmd:"" group:"Operate" help:"See, change, import and export subscribers."`
 	Deliveries    deliveriesCommand    `cmd:"" group:"Operate" help:"See and replay stored webhooks."`
 	Notifications notificationsCommand `cmd:"" group:"Operate" help:"See and resend alerts, events and notices."`
@@ -77,7 +78,7 @@ func Run(ctx context.Context, process Process) int {
 	var helped bool
 	parser := kong.Must(&line,
 		kong.Name("onekit"),
-		kong.Description("Ships exactly one kit per paid order, and moves each subscriber one panel per charge.\n\nSettings come from the environment, then from .env."),
+		kong.Description("Ships exactly one kit for each one paid for, and moves each subscriber one panel per charge.\n\nSettings come from the environment, then from .env."),
 		kong.Writers(process.Stdout, process.Stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.Resolvers(kong.ResolverFunc(settings.resolve)),

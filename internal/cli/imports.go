@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"onekit/internal/catalog"
-	"onekit/schema"
 	"onekit/server/admin"
 )
 
@@ -50,14 +48,7 @@ func (f ImportFlags) run(a *app, products *catalog.Catalog, importFile importer)
 	if !f.DryRun || !a.noDatabase() {
 		return a.create(products, work)
 	}
-	// A dry run leaves nothing behind, not even an empty database.
-	scratch, err := os.MkdirTemp("", "onekit")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	a.DB = filepath.Join(scratch, "onekit.db")
-	return a.open(schema.ReadWrite, products, work)
+	return a.inScratch(products, work)
 }
 
 func printImport(p *page, r admin.ImportResult) {

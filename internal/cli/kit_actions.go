@@ -66,9 +66,12 @@ func (c *kitAction) Run(a *app) (err error) {
 	if c.bulk != nil && ref != "" && !reflect.ValueOf(c.bulk).Elem().IsZero() {
 		return errors.New("name either a kit, or the flags that select many")
 	}
+	if ref == "" && c.request.HasVersion() {
+		return errors.New("--if-version needs a kit")
+	}
 	return a.change(nil, func(service *admin.Admin) error {
 		if c.bulk != nil && ref == "" {
-			return a.report(c.bulk.Run(a.ctx, service, by))
+			return a.report(c.bulk.Run(a.ctx, service, by, func(kits []admin.Kit) error { return c.askOfAll(a, kits) }))
 		}
 		if c.action.Confirm != "" {
 			if err := c.ask(a, service, ref); err != nil {
@@ -82,7 +85,10 @@ func (c *kitAction) Run(a *app) (err error) {
 // ask shows the kit and asks, unless the action is going to be refused. The answer holds only for the kit as shown.
 func (c *kitAction) ask(a *app, service *admin.Admin, ref string) error {
 	k, err := service.Kit(a.ctx, ref)
-	if c.request.SetSeen(admin.Seen{Version: k.Version}); err != nil || !slices.Contains(k.Actions, c.action.Name) {
+	if !c.request.HasVersion() {
+		c.request.SetSeen(admin.Seen{Version: k.Version})
+	}
+	if err != nil || !slices.Contains(k.Actions, c.action.Name) {
 		return err
 	}
 	p := newPage(a.Stderr)
@@ -90,5 +96,13 @@ func (c *kitAction) ask(a *app, service *admin.Admin, ref string) error {
 	if printCandidates(p, k.Candidates); k.ResendToken != "" && len(k.Candidates) == 0 {
 		p.line("Tasso's listing shows no candidate, but it may lag. Look in Tasso's portal first.")
 	}
+	return errors.Join(p.Flush(), a.confirm(c.action.Confirm, c.confirm))
+}
+
+// askOfAll shows the kits of an action on many, and asks once.
+func (c *kitAction) askOfAll(a *app, kits []admin.Kit) error {
+	p := newPage(a.Stderr)
+	printKits(p, kits)
+	p.section("Tasso's listing has no order for " + admin.Count(len(kits), "kit") + ", but it may lag. Look in Tasso's portal first.")
 	return errors.Join(p.Flush(), a.confirm(c.action.Confirm, c.confirm))
 }

@@ -31,17 +31,19 @@ func (c *kitsList) Run(a *app) error {
 		})
 }
 
-func printKits(p *page, kits []admin.Kit) {
+func printKits(p *page, kits []admin.Kit) { printKitsUnder(p, "KIT", kits) }
+
+func printKitsUnder(p *page, heading string, kits []admin.Kit) {
 	if len(kits) > 0 {
-		p.section("KIT", "ORDER", "PAID", "STATE", "STATUS OR REASON", "SKU", "TASSO ORDER", "TRACKING")
+		p.section(heading, "ORDER", "PAID", "STATE", "STATUS OR REASON", "SKU", "TEST", "TASSO ORDER", "TRACKING")
 	}
 	for _, k := range kits {
-		p.row(k.Ref, k.OrderName, k.PaidAt, k.State, cmp.Or(string(k.Status), string(k.Reason)), k.SKU, k.TassoOrderID, k.TrackingNumber)
+		p.row(k.Ref, k.OrderName, k.PaidAt, k.State, cmp.Or(string(k.Status), string(k.Reason)), k.SKU, k.Test(), k.TassoOrderID, k.TrackingNumber)
 	}
 }
 
 type kitsShow struct {
-	Kit string `arg:"" help:"The order's id or name."`
+	Kit string `arg:"" help:"The order's id or name. An order's second kit is ID-2."`
 }
 
 func (c *kitsShow) Run(a *app) error {
@@ -51,13 +53,17 @@ func (c *kitsShow) Run(a *app) error {
 		if k.CustomerID != 0 {
 			p.row("Customer", k.CustomerID)
 		}
+		p.field("Test", k.Test())
 		p.field("SKU", k.SKU)
 		p.field("To", addressText(k.Address))
 		p.field("Tasso order", k.TassoOrderID)
+		p.field("Replaces", k.Replaces)
+		p.field("Written off by", k.WrittenOffBy)
 		p.field("Tracking", joinFilled(" ", k.Carrier, k.TrackingNumber, k.TrackingURL))
 		p.field("Next", k.Next.Text)
+		p.field("Version", k.Version)
 		printCandidates(p, k.Candidates)
-		printKits(p, k.Siblings)
+		printKitsUnder(p, "OTHER KIT", k.Siblings)
 		printTimeline(p, k.History)
 		printProblems(p, k.Problems)
 	})

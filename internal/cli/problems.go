@@ -3,26 +3,27 @@ package cli
 import (
 	"fmt"
 
-	"onekit/internal/journal"
 	"onekit/server/admin"
 )
 
 type problemsCommand struct {
-	List    problemsList    `cmd:"" default:"withargs" help:"List the open problems, oldest first."`
-	Resolve problemsResolve `cmd:"" help:"Close problems that a person has dealt with."`
+	List    problemsList    `cmd:"" default:"withargs" help:"List the open or the snoozed problems, oldest first."`
+	Resolve problemsResolve `cmd:"" help:"Close problems, or snooze for 7 days those whose cause still stands."`
 }
 
 type problemsList struct {
-	Kind journal.Kind `placeholder:"KIND" help:"Only this kind."`
+	admin.ProblemFilter
 	Paged
 }
 
 func (c *problemsList) Run(a *app) error {
 	return view(a, func(service *admin.Admin) (admin.ProblemPage, error) {
-		return service.Problems(a.ctx, c.Kind, c.Cursor)
+		return service.Problems(a.ctx, c.ProblemFilter, c.Cursor)
 	},
 		func(p *page, found admin.ProblemPage) {
-			if len(found.Problems) == 0 {
+			if len(found.Problems) == 0 && c.Snoozed {
+				p.line("No snoozed problems.")
+			} else if len(found.Problems) == 0 {
 				p.line("No open problems.")
 			}
 			printProblems(p, found.Problems)
@@ -36,6 +37,9 @@ func printProblems(p *page, problems []admin.Problem) {
 		heading := fmt.Sprintf("Problem %d: %s, %s, since %s", problem.ID, problem.Kind, problem.Subject, problem.OpenedAt)
 		if problem.Critical {
 			heading += ", CRITICAL"
+		}
+		if problem.SnoozedUntil != 0 {
+			heading += ", snoozed until " + problem.SnoozedUntil.String()
 		}
 		p.section(heading)
 		p.row("  cause", problem.Cause)

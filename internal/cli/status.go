@@ -24,10 +24,13 @@ func printStatus(p *page, s admin.Status) {
 	if len(s.Problems) == 0 {
 		p.section("No open problems.")
 	} else {
-		p.section("PROBLEMS", "OPEN", "MEANING")
+		p.section("PROBLEMS", "OPEN", "SNOOZED", "MEANING")
 	}
 	for _, count := range s.Problems {
-		p.row(count.Kind, count.Open, count.Kind.Title())
+		p.row(count.Kind, count.Open, count.Snoozed, count.Kind.Title())
+	}
+	if s.Snoozed > 0 {
+		p.line(admin.Count(s.Snoozed, "snoozed problem") + " will come back: see `onekit problems list --snoozed`.")
 	}
 
 	p.section("WAITING", "COUNT", "OLDEST")
@@ -55,12 +58,7 @@ func printStatus(p *page, s admin.Status) {
 	for _, vendor := range s.Vendors {
 		p.row(vendor.Name, ago(s.Now, vendor.Since), cmp.Or(vendor.Error, "answering"))
 	}
-	if len(s.SkippedSKUs) > 0 {
-		p.section("SKIPPED SKU", "ORDERS", "LAST")
-	}
-	for _, sku := range s.SkippedSKUs {
-		p.row(sku.Name, sku.Orders, ago(s.Now, sku.LastAt))
-	}
+	printOthers(p, "NOT IN THE CATALOG", s.OtherProducts)
 
 	p.section("JOB", "LAST SUCCESS")
 	p.row("Tasso poll", ago(s.Now, s.LastPoll))

@@ -66,10 +66,11 @@
     kits wait behind this one.
   next: >-
     Look for the order in Tasso's portal. If it is there, <run `onekit kits link {KIT} TASSO_ORDER`|link it>; if not,
-    <`onekit kits resend {KIT}`|send the kit again>.
+    <`onekit kits resend {KIT}`|send the kit again>, or <`onekit kits cancel {KIT} --note WHY`|cancel it> if it is no
+    longer owed.
   notes: >-
     The patient there is `shopify-CUSTOMER_ID`. Send it again only if you are sure. After an outage, <`onekit kits
-    resend --unlisted` sends|one action on the kits' page sends> all that Tasso still does not list.
+    resend --unlisted` sends|"Resend the unlisted" sends> all that Tasso still does not list.
 
 - kind: possible_duplicate
   title: The kit may have been sent already
@@ -104,7 +105,8 @@
     Or someone unlinked it.
   next: >-
     Find the right id in Tasso's portal< and run `onekit kits link {KIT} TASSO_ORDER`|, and link the kit to it>. If
-    there is none, <run `onekit kits resend {KIT}`|send the kit>.
+    there is none, <run `onekit kits resend {KIT}`|send the kit>, or <`onekit kits cancel {KIT} --note WHY`|cancel it>
+    if it is no longer owed.
   notes: >-
     If the order is right and its patient was made by hand, first give the subscriber that Tasso patient id.
 
@@ -127,8 +129,8 @@
     Add each kit to the catalog, which ships its waiting orders. Mark the others as no kit< with `onekit catalog ignore
     SKU`|>.
   notes: >-
-    The service reads the catalog again when it changes. An order that was paid over 7 days ago is then held as
-    `found_late`.
+    <`onekit catalog list` shows them all. |>The service reads the catalog again when it changes. An order that was paid
+    over 7 days ago is then held as `found_late`.
 
 - kind: bad_catalog
   title: The catalog can't be used
@@ -158,8 +160,8 @@
   meaning: >-
     The shipping address is incomplete, or is outside the US and its territories.
   next: >-
-    Ask the customer for a US address< and run `onekit kits address {KIT}`|>, or <`onekit kits cancel {KIT}`|cancel the
-    kit>.
+    Ask the customer for a US address< and run `onekit kits address {KIT}`|>, or <`onekit kits cancel {KIT} --note
+    WHY`|cancel the kit>.
   notes: >-
     Give the whole new address. Correct it in Recharge too, or the next renewal is held again. If you cancel the kit,
     refund the order.
@@ -185,7 +187,7 @@
     address out for an app without access to personal data, and a swept order never has one.
   next: >-
     The kit goes on when the charge comes. If none will, <run `onekit kits address {KIT}`|give it an address> or
-    <`onekit kits cancel {KIT}`|cancel it>.
+    <`onekit kits cancel {KIT} --note WHY`|cancel it>.
   notes: >-
     A fuller order releases it too. The address is in Shopify's admin.
 
@@ -221,7 +223,7 @@
     other people.
   next: >-
     If it is for the same person, <run `onekit kits extra {KIT}`|send it to them>. If not, <`onekit kits assign {KIT}
-    CUSTOMER`|assign it>, or refund it.
+    CUSTOMER`|assign it>. If it is not wanted, refund it, or <`onekit kits cancel {KIT} --note WHY`|cancel it>.
   notes: >-
     Different tests in one order ship by themselves.
 
@@ -253,10 +255,10 @@
     A change of catalog or settings revealed this unit over 7 days after its payment, or an upgrade revealed it. The
     customer may have been served or refunded some other way.
   next: >-
-    If they are still owed it, <run `onekit kits retry {KIT}`|ship it>; if not, <`onekit kits cancel {KIT} --note
-    WHY`|cancel it>.
+    If they are still owed it, <run `onekit kits retry {KIT}`|ship it>. If it was ordered in Tasso's portal, <`onekit
+    kits link {KIT} TASSO_ORDER`|link it>. Otherwise <`onekit kits cancel {KIT} --note WHY`|cancel it>.
   notes: >-
-    If it was ordered in Tasso's portal, link it.
+    The order's page in Shopify, and the patient's in Tasso's portal, show which it is.
 
 - kind: too_many_kits
   title: An order has too many kits
@@ -287,44 +289,47 @@
 
 - kind: kit_trouble
   title: Tasso reports trouble
-  steps: [replace, cancel]
+  steps: [replace, write-off]
   meaning: >-
     Tasso reports the order as delayed, failed, rejected, returned, cancelled or with a problem, or in a status that
     onekit does not know.
   next: >-
-    Look at the order in Tasso's portal. If it failed or is lost, <run `onekit kits replace {KIT}`|replace the kit>.
+    Look at the order in Tasso's portal. If it failed or is lost, <run `onekit kits replace {KIT}`|replace the kit>. If
+    no new kit is owed, <`onekit kits cancel {KIT} --note WHY` writes it off|write it off>.
   notes: >-
-    The problem also closes when the order moves on, is replaced in the portal, or is refunded. If no new kit is
-    owed, <run `onekit kits cancel KIT --note WHY`|cancel the kit>, which writes it off.
+    The problem also closes when the order moves on, is replaced in the portal, or is refunded.
 
 - kind: not_shipped
   title: Not shipped after 5 days
-  steps: [replace, cancel]
+  steps: [replace, write-off]
   meaning: >-
     Tasso accepted the order 5 days ago and has not shipped it.
   next: >-
-    Ask Tasso about the order. If it will never ship, <run `onekit kits replace {KIT}`|replace the kit>.
+    Ask Tasso about the order. If it will never ship, <run `onekit kits replace {KIT}`|replace the kit>. If no new kit
+    is owed, <`onekit kits cancel {KIT} --note WHY` writes it off|write it off>.
   notes: >-
     Have Tasso cancel it first. The problem closes when the kit ships.
 
 - kind: stuck_in_transit
   title: In transit for 10 days
-  steps: [replace, cancel]
+  steps: [replace, write-off]
   meaning: >-
     The kit has been on its way, to the subscriber or to the lab, for 10 days.
   next: >-
-    Check the tracking. If the kit is lost, <run `onekit kits replace {KIT}`|replace it>.
+    Check the tracking. If the kit is lost, <run `onekit kits replace {KIT}`|replace it>. If no new kit is owed,
+    <`onekit kits cancel {KIT} --note WHY` writes it off|write it off>.
   notes: >-
-    Give a new address if need be.
+    A replacement takes a new address if need be.
 
 - kind: tasso_order_missing
   title: Tasso does not know the order
-  steps: [link, replace, cancel]
+  steps: [link, replace, write-off]
   meaning: >-
     Tasso does not know the order id on this kit. It was probably mistyped in an import.
   next: >-
     Find the right id in Tasso's portal< and run `onekit kits link {KIT} TASSO_ORDER`|, and link the kit to it>. If
-    there is none, <run `onekit kits replace {KIT}`|replace the kit>.
+    there is none, <run `onekit kits replace {KIT}`|replace the kit>. If no new kit is owed, <`onekit kits cancel {KIT}
+    --note WHY` writes it off|write it off>.
 
 - kind: paid_at_cutover
   title: Ordered before the cut-over, paid after
@@ -333,8 +338,8 @@
     The order was imported, or placed before `ONEKIT_START_AT`, so onekit left it to the previous system. But Shopify
     reported a payment for it after that, so the previous system may never have heard of this kit.
   next: >-
-    If the previous system did not ship it, <run `onekit kits retry {KIT}`|ship it now>; if it did,
-    <`onekit kits link {KIT} TASSO_ORDER`|link its Tasso order>.
+    If the previous system did not ship it, <run `onekit kits retry {KIT}`|ship it now>; if it did, <`onekit kits link
+    {KIT} TASSO_ORDER`|link its Tasso order>. If it is not owed, <`onekit kits cancel {KIT} --note WHY`|cancel it>.
   notes: >-
     Look for its kit in Tasso's portal to find out.
 
@@ -448,9 +453,11 @@
   meaning: >-
     Tasso answers `GET /orders` with 400, 404 or 405. Kits still ship, and open orders are polled one by one.
   next: >-
-    Ask Tasso to allow GET /orders. Until then, unconfirmed kits need a person and a restore is not guarded.
+    Ask Tasso to allow GET /orders. Until then, a person settles each unconfirmed kit, and each that was paid before a
+    start.
   notes: >-
-    Nothing then stops a restored file from shipping the lost days again, so import those kits before you resume.
+    Those that were paid before the start are held as `cannot_check`, since an old copy of the file might not know that
+    they were sent.
 
 - kind: job_failing
   title: A background job is failing

@@ -48,3 +48,8 @@ func CountProblems(r schema.Reader) ([]KindCount, error) {
 	return schema.All(r, func(c *KindCount) []any { return []any{&c.Kind, &c.Open, &c.Snoozed} },
 		"SELECT kind, count(*) - count(snoozed_until), count(snoozed_until) FROM problems WHERE closed_at IS NULL GROUP BY kind")
 }
+
+// LastProblemID returns the highest id so far. Every problem that opens later, or comes back from a snooze, has a higher one.
+func LastProblemID(r schema.Reader) (int64, error) {
+	return schema.Value[int64](r, "SELECT coalesce(max(id), 0) FROM problems")
+}

@@ -30,7 +30,7 @@ type KitAction struct {
 type KitForm struct {
 	Request              KitRequest // filled in from the kit
 	Title, Intro, Submit string
-	Danger               bool
+	Danger, NeedsNote    bool
 }
 
 // KitRequest is the inputs of an action: a pointer to a struct that embeds Seen. The API reads its json tags, and the
@@ -38,13 +38,14 @@ type KitForm struct {
 // and then "required" or "half" (of a row). It takes the words from the label and hint tags, and hides one with no label.
 type KitRequest interface {
 	SetSeen(Seen)
+	HasVersion() bool
 	version() string
 	apply(*kitChange) error
 }
 
-// BulkRequest is the inputs of an action on many kits.
+// BulkRequest is the inputs of an action on many kits. One that asks first passes confirm the kits, and acts on no others.
 type BulkRequest interface {
-	Run(context.Context, *Admin, Operator) (Result, error)
+	Run(ctx context.Context, a *Admin, by Operator, confirm func([]Kit) error) (Result, error)
 }
 
 // FindKitAction returns the action of that name.
@@ -73,6 +74,9 @@ type Seen struct {
 // SetSeen makes a request depend on the kit being as it was seen.
 func (s *Seen) SetSeen(seen Seen) { *s = seen }
 
+// HasVersion reports whether the request depends on that already.
+func (s *Seen) HasVersion() bool { return s.Version != "" }
+
 func (s *Seen) version() string { return s.Version }
 
 // kitChange is what a request is applied to. A request that concerns another kit of the order leaves kit on that one.
@@ -88,27 +92,41 @@ func (a *Admin) ActOnKit(ctx context.Context, by Operator, ref string, request K
 }
 
 func (a *Admin) actOnKit(tx *schema.Tx, by Operator, ref string, request KitRequest) (string, error) {
-	found, err := findKit(tx.Reader, ref)
-	if err != nil {
-		return "", err
-	}
-	// The order may be queued with news that the operator has not seen.
-	tx.Fail(a.Reconciler.Reconcile(tx, found.OrderID))
-	k, err := a.Reconciler.Inspect(tx.Reader, tx.Now, found.Ref())
+	k, err := a.inspectForAction(tx, ref)
 	if err != nil {
 		return "", err
 	}
 	// The action runs before the version is compared, so that a second click is "already done" and
 	// a refusal gives its own cause. Returning an error rolls the action back.
 	named, stale := k.Ref(), request.version() != "" && request.version() != k.Version()
-	switch err = request.apply(&kitChange{tx, by, k}); {
-	case err == nil && stale:
+	if err = request.apply(&kitChange{tx, by, k}); err == nil && stale {
 		return "", errorf(Conflict, "kit %s has changed since you looked, so nothing was done; look again", named)
+	}
+	return outcomeOf(k.Kit), err
+}
+
+// inspectForAction first reconciles the kit's order, which may be queued with news that the operator has not seen.
+func (a *Admin) inspectForAction(tx *schema.Tx, ref string) (*fulfillment.Inspection, error) {
+	found, err := findKit(tx.Reader, ref)
+	if err != nil {
+		return nil, err
+	}
+	tx.Fail(a.Reconciler.Reconcile(tx, found.OrderID))
+	return a.Reconciler.Inspect(tx.Reader, tx.Now, found.Ref())
+}
+
+// outcomeOf says where an action has left a kit.
+func outcomeOf(k fulfillment.Kit) string {
+	switch {
+	case k.State == fulfillment.Ordered && k.WrittenOffBy() != "":
+		return fmt.Sprintf("Kit %s is written off: Tasso order %s is not to be replaced.", k.Ref(), k.TassoOrderID)
 	case k.State == fulfillment.Ordered:
-		return fmt.Sprintf("Kit %s is Tasso order %s.", k.Ref(), k.TassoOrderID), err
-	case k.State == fulfillment.Held || k.State == fulfillment.Unconfirmed:
-		return fmt.Sprintf("Kit %s is %s: %s.", k.Ref(), k.State, k.Reason.Text()), err
+		return fmt.Sprintf("Kit %s is Tasso order %s.", k.Ref(), k.TassoOrderID)
+	case k.Reason == fulfillment.CheckingLink:
+		return fmt.Sprintf("Kit %s is being checked. %s", k.Ref(), whenLinkCounts(k))
+	case k.Reason != "":
+		return fmt.Sprintf("Kit %s is %s: %s.", k.Ref(), k.State, k.Reason.Text())
 	default:
-		return fmt.Sprintf("Kit %s is %s.", k.Ref(), k.State), err
+		return fmt.Sprintf("Kit %s is %s.", k.Ref(), k.State)
 	}
 }

@@ -96,6 +96,8 @@ func errorf(code Code, format string, args ...any) error {
 type Result struct {
 	Changed bool   `json:"changed"` // false if it had been done before
 	Message string `json:"message"`
+	// Skipped names the kits that an action on many left alone. The message says why.
+	Skipped []string `json:"skipped,omitempty"`
 	page    string
 }
 
@@ -105,7 +107,8 @@ func (r Result) ForPage() string { return cmp.Or(r.page, r.Message) }
 // with adds to the message, in the format of journal.Messagef.
 func (r Result) with(format string, args ...any) Result {
 	more := journal.Messagef(format, args...)
-	return Result{r.Changed, r.Message + more.Text, r.ForPage() + more.Page}
+	r.page, r.Message = r.ForPage()+more.Page, r.Message+more.Text
+	return r
 }
 
 // act runs an action in one transaction. The action returns the message for the operator.

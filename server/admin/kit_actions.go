@@ -11,17 +11,9 @@ import (
 // KitActions is every action on a kit, in the order of a page's buttons.
 var KitActions = []KitAction{{
 	Name: "retry", Summary: "Try a kit again", Button: "Retry", Examples: []string{"'#1042'", "--sku PERF-F", "--reason tasso_refused"},
-	Detail: "If a rule skipped or cancelled the kit that you name, this overrules the rule.",
+	Detail: "If a rule held, skipped or cancelled the kit that you name, this overrules that rule and no other.",
 	Bulk:   func() BulkRequest { return &RetryFilter{} }, allowed: (*fulfillment.Inspection).MayRetry,
-	form: func(k KitDetail) KitForm {
-		request := &RetryRequest{Despite: k.Reason}
-		if k.Reason.Waivable() || k.Reason == fulfillment.ByOperator {
-			return KitForm{Request: request, Title: "Ship the kit anyway", Submit: "Ship it anyway", Danger: true,
-				Intro: "The kit was stopped because " + k.Reason.Text() + ". Going on overrules that, and orders a kit."}
-		}
-		return KitForm{Request: request, Title: "Retry the kit", Submit: "Retry now",
-			Intro: "onekit prepares the kit again, and orders it if nothing stands in the way."}
-	},
+	form: retryForm,
 }, {
 	Name: "address", Summary: "Correct where a kit goes", Button: "Correct the address", allowed: (*fulfillment.Inspection).MaySetAddress,
 	Examples: []string{`'#1042' --line1 "12 Canyon Rd" --city Provo --state UT --zip 84604`},
@@ -39,9 +31,10 @@ var KitActions = []KitAction{{
 }, {
 	Name: "link", Summary: "Say that a Tasso order is this kit", Button: "Link to a Tasso order", allowed: (*fulfillment.Inspection).MayLink,
 	Examples: []string{"'#1042' TASSO_ORDER"},
+	Detail:   "The link counts once Tasso shows the order to be this person's and this test's. If it is not, the link is undone.",
 	form: func(KitDetail) KitForm {
 		return KitForm{Request: &LinkRequest{}, Title: "Link to a Tasso order", Submit: "Link the order",
-			Intro: "If Tasso already has this kit, give its order id from Tasso's portal. onekit follows that order and sends nothing."}
+			Intro: "If Tasso already has this kit, give its order id from Tasso's portal. The link counts once Tasso shows the order to be this person's and this test's. onekit then follows it, and sends nothing."}
 	},
 }, {
 	Name: "unlink", Summary: "Undo a kit's link to a Tasso order", Button: "Unlink", Danger: true, allowed: (*fulfillment.Inspection).MayUnlink,
@@ -52,18 +45,16 @@ var KitActions = []KitAction{{
 	},
 }, {
 	Name: "resend", Summary: "Send a kit that may be at Tasso already", Button: "Send again", Danger: true, allowed: (*fulfillment.Inspection).MayResend,
-	Examples: []string{`'#1042' --note "not in the portal"`}, Confirm: "If Tasso has it, this ships a second kit. Send it?",
+	Examples: []string{`'#1042' --note "not in the portal"`, `--unlisted --note "Tasso confirms that it lost them"`},
+	Confirm:  "Whatever Tasso has already will ship a second kit. Send?", Bulk: func() BulkRequest { return &UnlistedFilter{} },
 	form: func(KitDetail) KitForm {
 		return KitForm{Request: &ResendRequest{}, Title: "Send the kit again", Submit: "Tasso does not have it: send it", Danger: true,
 			Intro: "Look in Tasso's portal first. If the order is there, this ships a second kit, and onekit can't call it back."}
 	},
 }, {
-	Name: "cancel", Summary: "Stop a kit that has not been sent", Button: "Cancel the kit", Danger: true, allowed: (*fulfillment.Inspection).MayCancel,
-	Examples: []string{"'#1042'"},
-	form: func(KitDetail) KitForm {
-		return KitForm{Request: &CancelRequest{}, Title: "Cancel the kit", Submit: "Cancel the kit", Danger: true,
-			Intro: "Nothing ships for this order unless someone retries it. Cancelling here refunds nothing: do that in Shopify."}
-	},
+	Name: "cancel", Summary: "Write off a kit that is not to be sent or replaced", Button: "Cancel the kit", Danger: true, allowed: (*fulfillment.Inspection).MayCancel,
+	Examples: []string{`'#1042' --note "refunded by cheque"`}, form: cancelForm,
+	Detail: "A kit that is paid for needs --note. This refunds nothing, and cancels nothing at Tasso.",
 }, {
 	Name: "replace", Summary: "Order a new kit for one that failed or was lost", Button: "Replace the kit", allowed: (*fulfillment.Inspection).MayReplace,
 	Examples: []string{`'#1042' --note "lost in the post"`}, Detail: "The new kit goes to the same address, unless you give another.",
@@ -72,11 +63,12 @@ var KitActions = []KitAction{{
 			Intro: "This orders a new kit in place of one that failed or was lost, once for each Tasso order. Check the address first."}
 	},
 }, {
-	Name: "extra", Summary: "Order a further kit that the order paid for", Button: "Order an extra kit", allowed: (*fulfillment.Inspection).MayOrderExtra,
-	Examples: []string{"'#1042' --unit 3"},
+	Name: "extra", Summary: "Send a held further unit to the same person as the order's first kit", Button: "Send to the same person", allowed: (*fulfillment.Inspection).MayOrderExtra,
+	Examples: []string{"5501234567890-2", "'#1042' --unit 3"}, Detail: "If it is for someone else, assign it instead.",
 	form: func(k KitDetail) KitForm {
-		return KitForm{Request: &ExtraRequest{Unit: k.NextUnit}, Title: "Order an extra kit", Submit: fmt.Sprint("Order kit ", k.NextUnit), Danger: true,
-			Intro: "onekit sends one kit for each order by itself. This sends one more, if the order paid for it."}
+		return KitForm{Request: &ExtraRequest{Unit: k.NextUnit}, Title: "Send a further kit to the same person", Submit: "Send it to them", Danger: true,
+			Intro: fmt.Sprintf("Unit %d of this order is held, since it may be for someone else. This sends it to the person and address of the first kit, "+
+				"and Tasso files its sample under them. If someone else will give the sample, assign it to them instead.", k.NextUnit)}
 	},
 }}
 
@@ -145,7 +137,7 @@ func (*UnlinkRequest) apply(c *kitChange) error { return c.kit.Unlink(c.tx, c.by
 // ResendRequest sends a kit that may be at Tasso already.
 type ResendRequest struct {
 	Seen
-	Token string `json:"resend_token" kong:"-" help:"From the kit's GET. The call is refused if the kit has changed since."`
+	Token string `json:"resend_token" kong:"-" help:"From the kit's GET, in place of version. A resend needs one of the two."`
 }
 
 // version is never empty, so a kit is not resent without a look at it.
@@ -153,7 +145,7 @@ func (r *ResendRequest) version() string { return cmp.Or(r.Version, r.Token, "no
 
 func (*ResendRequest) apply(c *kitChange) error { return c.kit.Resend(c.tx, c.by) }
 
-// CancelRequest stops a kit that has not been sent.
+// CancelRequest writes a kit off. One that is paid for needs a note.
 type CancelRequest struct{ Seen }
 
 func (*CancelRequest) apply(c *kitChange) error { return c.kit.Cancel(c.tx, c.by) }
@@ -175,10 +167,10 @@ func (r *ReplaceRequest) apply(c *kitChange) error {
 	return c.kit.Replace(c.tx, c.by, &other)
 }
 
-// ExtraRequest orders a further kit that an order paid for.
+// ExtraRequest releases a further unit that is held, for the same person as the first.
 type ExtraRequest struct {
 	Seen
-	Unit int `json:"unit" form:"unit" help:"Which of the order's kits: 2 is its second. By default the kit that you name, or if that is the first, the second. Naming it makes this safe to repeat."`
+	Unit int `json:"unit" form:"unit" help:"Which of the order's units: 2 is its second. By default the kit that you name, or if that is the first, the second. Naming it makes this safe to repeat."`
 }
 
 func (r *ExtraRequest) apply(c *kitChange) error { return c.kit.OrderExtra(c.tx, c.by, r.Unit) }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"onekit/fulfillment"
+	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
@@ -19,9 +20,9 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-// checkout pays for two kits, so that there is an extra one to order.
+// checkout pays for a panel.
 func checkout(r *rigtest.Rig, options ...shopsim.Option) shopsim.Sale {
-	return r.Checkout(r.NewSubscriber(), shopsim.Performance, append(options, shopsim.WithItem(shopsim.OneOffKit()))...)
+	return r.Checkout(r.NewSubscriber(), shopsim.Performance, options...)
 }
 
 func sellFailing(r *rigtest.Rig, status int) shopsim.Sale {
@@ -31,6 +32,13 @@ func sellFailing(r *rigtest.Rig, status int) shopsim.Sale {
 
 func sellRefused(r *rigtest.Rig) shopsim.Sale { return sellFailing(r, http.StatusBadRequest) }
 
+func sellFailedAtTasso(r *rigtest.Rig) shopsim.Sale {
+	sale := r.Sell(checkout(r))
+	r.Tasso.SetStatus(r.WantShipped(sale).ID, "failed")
+	r.Live(1, time.Minute)
+	return sale
+}
+
 // situations has a kit in every state, and in each reason that changes what it allows.
 var situations = []struct {
 	name    string
@@ -38,6 +46,7 @@ var situations = []struct {
 	actions string
 	sell    func(*rigtest.Rig) shopsim.Sale
 }{
+	{"held", fulfillment.Held, "retry address assign link cancel", sellRefused},
 	{"waiting", fulfillment.Waiting, "retry address assign link cancel", func(r *rigtest.Rig) shopsim.Sale {
 		sale := checkout(r)
 		r.Deliver(sale.Webhooks[0]) // the order, without its charge
@@ -46,26 +55,29 @@ var situations = []struct {
 	{"sending", fulfillment.Sending, "", func(r *rigtest.Rig) shopsim.Sale {
 		sale := sellFailing(r, http.StatusBadGateway)
 		r.Must(r.Admin.DB.Write(r.T.Context(), func(tx *schema.Tx) error {
-			tx.ExecOne("UPDATE kits SET state = 'sending', reason = '' WHERE order_id = ?", sale.OrderID)
-			return nil
+			tx.ExecOne("UPDATE sends SET outcome = 'in_flight'")
+			return r.Admin.Reconciler.Reconcile(tx, sale.OrderID)
 		}))
 		return sale
 	}},
-	{"unconfirmed", fulfillment.Unconfirmed, "link resend", func(r *rigtest.Rig) shopsim.Sale { return sellFailing(r, http.StatusBadGateway) }},
-	{"ordered", fulfillment.Ordered, "replace extra", func(r *rigtest.Rig) shopsim.Sale { return r.Sell(checkout(r)) }},
-	{"linked to an id that Tasso has not confirmed", fulfillment.Ordered, "link replace extra", func(r *rigtest.Rig) shopsim.Sale {
+	{"unconfirmed", fulfillment.Unconfirmed, "link resend cancel", func(r *rigtest.Rig) shopsim.Sale { return sellFailing(r, http.StatusBadGateway) }},
+	{"ordered", fulfillment.Ordered, "replace", func(r *rigtest.Rig) shopsim.Sale { return r.Sell(checkout(r)) }},
+	{"ordered, with a further unit held", fulfillment.Ordered, "replace extra", func(r *rigtest.Rig) shopsim.Sale {
+		return r.Sell(r.Buy(r.NewSubscriber(), shopsim.OneOffKit(), shopsim.OneOffKit()))
+	}},
+	{"ordered, and failed", fulfillment.Ordered, "cancel replace", sellFailedAtTasso},
+	{"linked to an id that Tasso has not confirmed", fulfillment.Unconfirmed, "link unlink cancel", func(r *rigtest.Rig) shopsim.Sale {
 		sale := sellRefused(r)
 		r.Did(act(r, sale, &admin.LinkRequest{TassoOrder: "mistyped-" + rigtest.Ref(sale)}))
 		return sale
 	}},
-	{"held", fulfillment.Held, "retry address assign link cancel", sellRefused},
 	{"a possible duplicate", fulfillment.Held, "address link resend cancel", func(r *rigtest.Rig) shopsim.Sale {
 		sale := checkout(r)
 		patient := r.Tasso.AddPatient(tassosim.Patient{SubjectID: "shopify-" + admin.ID(sale.Customer.ID).Text()})
 		r.Tasso.AddOrder(patient, sale.Configuration)
 		return r.Sell(sale)
 	}},
-	{"skipped", fulfillment.Skipped, "retry address assign link", func(r *rigtest.Rig) shopsim.Sale {
+	{"skipped", fulfillment.Skipped, "retry address assign link cancel", func(r *rigtest.Rig) shopsim.Sale {
 		return r.Sell(checkout(r, shopsim.EditOrder(func(o *shopifysim.Order) { o.Test = true })))
 	}},
 	{"erased", fulfillment.Skipped, "link", func(r *rigtest.Rig) shopsim.Sale {
@@ -183,4 +195,57 @@ func TestAResendNeedsTheTokenOfTheLatestSend(t *testing.T) {
 	r.Did(act(r, sale, &admin.ResendRequest{Token: r.Kit(sale).ResendToken}))
 	r.Wait(5 * time.Minute) // past the backoff from the two failures
 	r.WantOrders(1)
+}
+
+func TestAFormSaysWhatItsActionDoesToThisKit(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		action    string
+		kit       admin.Kit
+		says      string
+		needsNote bool
+	}{
+		{"cancel", admin.Kit{State: fulfillment.Held}, "is paid for", true},
+		{"cancel", admin.Kit{State: fulfillment.Unconfirmed}, "Tasso may have this kit", true},
+		{"cancel", admin.Kit{State: fulfillment.Ordered}, "no replacement is owed", true},
+		{"cancel", admin.Kit{State: fulfillment.Skipped}, "not being sent", false},
+		{"retry", admin.Kit{State: fulfillment.Held, Reason: fulfillment.TassoRefused}, "prepares the kit again", false},
+		{"retry", admin.Kit{State: fulfillment.Cancelled, Reason: fulfillment.OrderRefunded}, "overrules that", false},
+	} {
+		action, _ := admin.FindKitAction(c.action)
+		if form := action.Form(admin.KitDetail{Kit: c.kit}); !strings.Contains(form.Intro, c.says) || form.NeedsNote != c.needsNote {
+			t.Errorf("%s of a kit that is %s has the form %+v", c.action, c.kit.State, form)
+		}
+	}
+	retry, _ := admin.FindKitAction("retry")
+	for _, kind := range journal.Kinds() {
+		if hold := fulfillment.Reason(kind); hold.Waivable() {
+			if form := retry.Form(admin.KitDetail{Kit: admin.Kit{State: fulfillment.Held, Reason: hold}}); !strings.Contains(form.Intro, "instead") {
+				t.Errorf("the form for %s names no other course: %s", hold, form.Intro)
+			}
+		}
+	}
+}
+
+func TestNextFollowsALinkAReplacementAndAWriteOff(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t)
+	replaced, writtenOff, linked := sellFailedAtTasso(r), sellFailedAtTasso(r), sellRefused(r)
+	for _, c := range []struct {
+		sale        shopsim.Sale
+		request     admin.KitRequest
+		reply, next string
+	}{
+		{replaced, &admin.ReplaceRequest{}, "-2 is waiting", "kit " + rigtest.Ref(replaced) + "-2 replaces it"},
+		{replaced, &admin.RetryRequest{}, "Already done", "replaces it"},
+		{writtenOff, &admin.CancelRequest{}, "is written off", "tester wrote it off"},
+		{linked, &admin.LinkRequest{TassoOrder: "typed"}, "is being checked", "once Tasso shows order typed"},
+	} {
+		result, err := act(r, c.sale, c.request)
+		r.Must(err)
+		rigtest.WantContains(t, result.Message, c.reply)
+		rigtest.WantContains(t, show(r, c.sale).Next.Text, c.next)
+	}
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(replaced)+"-2", &admin.CancelRequest{}))
+	rigtest.WantContains(t, show(r, replaced).Next.Text, "onekit kits replace")
 }

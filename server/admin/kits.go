@@ -26,6 +26,7 @@ type Kit struct {
 	Reason         fulfillment.Reason `json:"reason"`
 	Why            string             `json:"why"` // Reason in words, with its particulars
 	SKU            string             `json:"sku"`
+	Title          string             `json:"title"` // the product, as the order names it
 	TassoOrderID   string             `json:"tasso_order_id"`
 	Status         tasso.Status       `json:"status"`
 	RawStatus      string             `json:"raw_status"`
@@ -33,6 +34,8 @@ type Kit struct {
 	Carrier        string             `json:"carrier"`
 	TrackingURL    string             `json:"tracking_url"`
 	Replaces       string             `json:"replaces,omitempty"`
+	ReplacedBy     string             `json:"replaced_by,omitempty"` // the Ref of the kit that was ordered in its place
+	WrittenOffBy   string             `json:"written_off_by,omitempty"`
 	PaidAt         schema.Time        `json:"paid_at"`
 	OrderedAt      schema.Time        `json:"ordered_at"`
 	// Next says what happens to the kit next, and who must act.
@@ -52,17 +55,32 @@ func (k Kit) Name() string {
 	return name
 }
 
+// Test tells the kit from the others of its order.
+func (k Kit) Test() string {
+	test := cmp.Or(k.Title, k.SKU)
+	if k.Replaces != "" {
+		test += ", a replacement"
+	}
+	return test
+}
+
 func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
 	view := Kit{
 		Ref: k.Ref().String(), OrderID: k.OrderID, CustomerID: k.CustomerID, State: k.State, Reason: k.Reason,
 		Why: withDetail(k.Reason.Text(), k.Private), SKU: k.SKU, TassoOrderID: k.TassoOrderID, Status: k.Status,
-		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt(), Next: whatNext(k), Milestone: k.Milestone,
+		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt(), WrittenOffBy: k.WrittenOffBy(), Milestone: k.Milestone,
 	}
-	label, err := labelOf(r, k.OrderID, k.CustomerID)
-	if err != nil {
+	label, errLabel := labelOf(r, k.OrderID, k.CustomerID)
+	ofOrder, errKits := fulfillment.KitsOfOrder(r, k.OrderID)
+	if err := cmp.Or(errLabel, errKits); err != nil {
 		return view, err
 	}
-	view.OrderName, view.Person = label.OrderName, label.Person
+	for _, other := range ofOrder {
+		if other.Replaces != "" && other.Replaces == k.TassoOrderID && !other.State.Stopped() {
+			view.ReplacedBy = other.Ref().String()
+		}
+	}
+	view.OrderName, view.Person, view.Title, view.Next = label.OrderName, label.Person, label.titleOf(k), whatNext(k, view.ReplacedBy)
 	atTasso, err := tassosync.Get(r, k.TassoOrderID)
 	if atTasso != nil {
 		view.RawStatus, view.TrackingNumber, view.Carrier = atTasso.RawStatus, atTasso.TrackingNumber, atTasso.Carrier
@@ -109,7 +127,7 @@ type KitDetail struct {
 	Address    Address     `json:"address"`
 	Subscriber *Subscriber `json:"subscriber"`
 	Siblings   []Kit       `json:"other_kits"`
-	// NextUnit is what ExtraRequest takes to order one more kit.
+	// NextUnit is what ExtraRequest takes to release the next held unit.
 	NextUnit   int         `json:"next_unit"`
 	Candidates []Candidate `json:"candidates"`
 	// ResendToken is what ResendRequest takes. It is set only if the kit can be resent.
@@ -198,9 +216,17 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	return detail, nil
 }
 
-func whatNext(k fulfillment.Kit) journal.Message {
+func whenLinkCounts(k fulfillment.Kit) string {
+	return "The link counts once Tasso shows order " + k.Decisions.Link.TassoOrderID + " to be this person's and this test's. Otherwise it is undone, and a problem says why."
+}
+
+func whatNext(k fulfillment.Kit, replacedBy string) journal.Message {
 	say := journal.Messagef
 	switch {
+	case replacedBy != "":
+		return say("Nothing: kit %s replaces it.", replacedBy)
+	case k.Reason == fulfillment.AwaitingListing:
+		return say("It goes on after a listing of Tasso's orders, from %s.", k.DueAt)
 	case k.Reason == fulfillment.AwaitingCharge || k.Reason == fulfillment.AwaitingOrder:
 		return say("It goes on when the missing details come, or without them once ONEKIT_MATCH_WAIT has passed.")
 	case k.State == fulfillment.Waiting && k.DueAt == 0:
@@ -210,20 +236,24 @@ func whatNext(k fulfillment.Kit) journal.Message {
 	case k.State == fulfillment.Sending:
 		return say("Tasso's answer is awaited. If none is recorded, the kit becomes unconfirmed.")
 	case k.Reason == fulfillment.CheckingLink:
-		return say("The link counts once Tasso shows order %s to be this person's and this test's.", k.Decisions.Link.TassoOrderID)
+		return say("%s", whenLinkCounts(k))
 	case k.State == fulfillment.Unconfirmed:
 		return say("onekit looks for it in Tasso's listing, and never sends it again by itself. A person may link, resend or cancel it.")
 	case k.State == fulfillment.Held:
 		return journal.Kind(k.Reason).Advice(k.Subject())
 	case k.Reason == fulfillment.Erased:
 		return say("Nothing ships.")
+	case k.Reason == fulfillment.NoKitLine:
+		return say("Nothing ships, unless one of the order's products is added to the catalog.")
 	case k.Reason.Reversed():
 		return say("Nothing ships, unless <a person runs `onekit kits retry %s --despite %s`|someone retries it>.", k.Ref(), k.Reason)
 	case k.State.Stopped():
 		return say("Nothing ships, unless <a person runs `onekit kits retry %s`|someone retries it>.", k.Ref())
 	case k.Status == tasso.ResultsReady:
 		return say("Nothing: the results are ready.")
-	case k.Status.Troubled() && k.Decisions.WriteOff.Status != k.Status:
+	case k.WrittenOffBy() != "":
+		return say("Nothing more is owed: %s wrote it off.", k.WrittenOffBy())
+	case k.Status.Troubled():
 		return journal.KitTrouble.Advice(k.Subject())
 	default:
 		return say("onekit follows it at Tasso until the results are ready.")

@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -38,6 +37,19 @@ type Label struct {
 	OrderName  string
 	CustomerID int64
 	Person     string
+	Test       string // set only for the subject of a kit
+
+	lines []inbox.Line
+}
+
+// titleOf returns the name of the product that a kit is for.
+func (l Label) titleOf(k fulfillment.Kit) string {
+	for _, line := range l.lines {
+		if line.ID != 0 && line.ID == k.Unit.LineID || k.Unit.LineID == 0 && k.SKU != "" && strings.EqualFold(line.SKU, k.SKU) {
+			return line.Title
+		}
+	}
+	return ""
 }
 
 func labelOfSubject(r schema.Reader, subject journal.Subject) (Label, error) {
@@ -55,7 +67,9 @@ func labelOfSubject(r schema.Reader, subject journal.Subject) (Label, error) {
 	if k == nil {
 		return Label{}, err
 	}
-	return labelOf(r, k.OrderID, k.CustomerID)
+	label, err := labelOf(r, k.OrderID, k.CustomerID)
+	label.Test = cmp.Or(label.titleOf(*k), k.SKU)
+	return label, err
 }
 
 func labelOf(r schema.Reader, orderID, customerID int64) (Label, error) {
@@ -63,6 +77,7 @@ func labelOf(r schema.Reader, orderID, customerID int64) (Label, error) {
 	order, errOrder := inbox.GetOrder(r, orderID)
 	if order != nil {
 		label.OrderName, label.Person = order.Name, fullName(order.Contact.FirstName, order.Contact.LastName)
+		label.lines = order.Lines
 	}
 	person, err := subscriber.Get(r, customerID)
 	if person != nil {
@@ -92,12 +107,18 @@ func checkKind(kind journal.Kind) error {
 	return nil
 }
 
-// Problems returns a page of the open problems, oldest first. kind may be empty.
-func (a *Admin) Problems(ctx context.Context, kind journal.Kind, cursor int64) (page ProblemPage, err error) {
-	if err := checkKind(kind); err != nil {
+// ProblemFilter selects problems. Its zero value selects all that are open and not snoozed.
+type ProblemFilter struct {
+	Kind    journal.Kind `placeholder:"KIND" help:"Only this kind."`
+	Snoozed bool         `help:"The snoozed ones, in place of the open ones."`
+}
+
+// Problems returns a page, oldest first.
+func (a *Admin) Problems(ctx context.Context, filter ProblemFilter, cursor int64) (page ProblemPage, err error) {
+	if err := checkKind(filter.Kind); err != nil {
 		return page, err
 	}
-	problems, err := journal.Problems(a.DB.Read(ctx), journal.ProblemFilter{Kind: kind, After: cursor, Limit: PageSize})
+	problems, err := journal.Problems(a.DB.Read(ctx), journal.ProblemFilter{Kind: filter.Kind, Snoozed: filter.Snoozed, After: cursor, Limit: PageSize})
 	if len(problems) == PageSize {
 		page.Next = problems[PageSize-1].ID
 	}
@@ -111,74 +132,7 @@ func (a *Admin) OldestProblems(ctx context.Context, kind journal.Kind, limit int
 	return a.viewProblems(ctx, problems, err)
 }
 
-// OpenProblems returns those of the named problems that are still open.
-func (a *Admin) OpenProblems(ctx context.Context, ids []int64) ([]Problem, error) {
-	problems, err := ProblemSelection{IDs: ids}.open(a.DB.Read(ctx))
-	return a.viewProblems(ctx, problems, err)
-}
-
 func (a *Admin) viewProblems(ctx context.Context, problems []journal.Problem, errListing error) ([]Problem, error) {
 	views, err := viewAll(a.DB.Read(ctx), problems, viewProblem)
 	return views, cmp.Or(errListing, err)
-}
-
-// ProblemSelection names problems by id, or all of one kind.
-type ProblemSelection struct {
-	IDs  []int64      `arg:"" name:"id" optional:"" help:"The problems."`
-	Kind journal.Kind `placeholder:"KIND" help:"All open problems of this kind."`
-}
-
-// Resolve closes problems by hand. It needs a note.
-func (a *Admin) Resolve(ctx context.Context, by Operator, which ProblemSelection) (Result, error) {
-	switch {
-	case strings.TrimSpace(by.Note) == "":
-		return Result{}, errorf(Invalid, "resolving a problem needs a note that says what was done")
-	case (len(which.IDs) == 0) == (which.Kind == ""):
-		return Result{}, errorf(Invalid, "name the problems either by id or by kind")
-	}
-	if err := checkKind(which.Kind); err != nil {
-		return Result{}, err
-	}
-	return a.act(ctx, func(tx *schema.Tx) (string, error) {
-		problems, err := which.open(tx.Reader)
-		if err != nil {
-			return "", err
-		}
-		if len(problems) == 0 {
-			return "None of those problems is open.", errAlreadyDone
-		}
-		var snoozed int
-		for _, p := range problems {
-			if journal.Resolve(tx, p, by) {
-				snoozed++
-			}
-		}
-		var said []string
-		if closed := len(problems) - snoozed; closed > 0 {
-			said = append(said, "Resolved "+Count(closed, "problem")+".")
-		}
-		if snoozed > 0 {
-			said = append(said, fmt.Sprintf("Snoozed %s until %s, since the cause still stands. That ships and cancels nothing.",
-				Count(snoozed, "problem"), tx.Now.Add(journal.SnoozeFor)))
-		}
-		return strings.Join(said, " "), nil
-	})
-}
-
-func (s ProblemSelection) open(r schema.Reader) (open []journal.Problem, err error) {
-	if s.Kind != "" {
-		return journal.Problems(r, journal.ProblemFilter{Kind: s.Kind})
-	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.IDs))) {
-		p, err := journal.GetProblem(r, id)
-		switch {
-		case err != nil:
-			return nil, err
-		case p == nil:
-			return nil, errorf(NotFound, "there is no problem %d<; `onekit problems` lists them|>", id)
-		case p.ClosedAt == 0 && p.SnoozedUntil == 0:
-			open = append(open, *p)
-		}
-	}
-	return open, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"onekit/fulfillment"
+	"onekit/internal/journal"
 	"onekit/schema"
 )
 
@@ -13,10 +14,12 @@ import (
 type RetryFilter struct {
 	Reason fulfillment.Reason `json:"reason" placeholder:"REASON" help:"All kits with this reason."`
 	SKU    string             `json:"sku" name:"sku" placeholder:"SKU" help:"All kits whose order has this SKU."`
+	// UpTo is the highest problem id that the operator saw. It leaves out the kits whose problem has opened since.
+	UpTo *int64 `json:"-" placeholder:"ID" help:"With --reason, only kits whose open problem has this id or a lower one."`
 }
 
 // Run implements BulkRequest.
-func (f *RetryFilter) Run(ctx context.Context, a *Admin, by Operator) (Result, error) {
+func (f *RetryFilter) Run(ctx context.Context, a *Admin, by Operator, _ func([]Kit) error) (Result, error) {
 	return a.RetryAll(ctx, by, *f)
 }
 
@@ -25,10 +28,14 @@ func (f *RetryFilter) Run(ctx context.Context, a *Admin, by Operator) (Result, e
 func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (Result, error) {
 	reasons := fulfillment.RetriedInBulk()
 	switch {
-	case filter == RetryFilter{}:
+	case filter.Reason == "" && filter.SKU == "":
 		return Result{}, errorf(Invalid, "name a kit, a reason or a SKU")
 	case filter.Reason != "" && !slices.Contains(reasons, filter.Reason):
 		return Result{}, errorf(Invalid, "kits are retried together only for these reasons: %v", reasons)
+	}
+	shown, err := filter.shown(a.DB.Read(ctx))
+	if err != nil {
+		return Result{}, err
 	}
 	var retried int
 	for _, state := range []fulfillment.State{fulfillment.Waiting, fulfillment.Held, fulfillment.Skipped} {
@@ -42,6 +49,7 @@ func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (
 				break
 			}
 			page.Before = kits[len(kits)-1].ID
+			kits = slices.DeleteFunc(kits, func(k fulfillment.Kit) bool { return filter.UpTo != nil && !shown[k.Subject()] })
 			err = a.DB.Write(ctx, func(tx *schema.Tx) error {
 				for _, listed := range kits {
 					k, err := a.Reconciler.Inspect(tx.Reader, tx.Now, listed.Ref())
@@ -61,4 +69,20 @@ func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (
 		}
 	}
 	return Result{Changed: retried > 0, Message: "Retried " + Count(retried, "kit") + "."}, nil
+}
+
+// shown returns the kits that UpTo allows.
+func (f RetryFilter) shown(r schema.Reader) (map[journal.Subject]bool, error) {
+	switch {
+	case f.UpTo == nil:
+		return nil, nil
+	case !slices.Contains(journal.Kinds(), journal.Kind(f.Reason)):
+		return nil, errorf(Invalid, "a highest problem id needs a reason that is also a kind of problem")
+	}
+	problems, _, err := ProblemSelection{Kind: journal.Kind(f.Reason), UpTo: f.UpTo}.load(r)
+	subjects := make(map[journal.Subject]bool)
+	for _, p := range problems {
+		subjects[p.Subject] = true
+	}
+	return subjects, err
 }

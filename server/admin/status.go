@@ -26,10 +26,12 @@ type Status struct {
 	SwapsDue     inbox.Backlog `json:"swaps_due"`
 	Unnotified   inbox.Backlog `json:"unsent_notifications"`
 
-	Stages      []fulfillment.Stage `json:"kits"`     // in the order of a kit's life
-	Problems    []journal.KindCount `json:"problems"` // the most urgent first
-	Vendors     []VendorHealth      `json:"vendors"`
-	SkippedSKUs []catalog.Other     `json:"skipped_skus"`
+	Stages   []fulfillment.Stage `json:"kits"`             // in the order of a kit's life
+	Problems []journal.KindCount `json:"problems"`         // the most urgent first
+	Snoozed  int                 `json:"snoozed_problems"` // of all kinds
+	Vendors  []VendorHealth      `json:"vendors"`
+	// OtherProducts are a few that were sold and are not in the catalog, the unknown ones first.
+	OtherProducts []catalog.Other `json:"skipped_skus"`
 
 	LastPoll        schema.Time `json:"last_poll"`
 	LastChargeSweep schema.Time `json:"last_charge_sweep"`
@@ -74,9 +76,13 @@ func (a *Admin) Status(ctx context.Context) (Status, error) {
 	keep(err)
 	status.Problems, err = journal.CountProblems(r)
 	keep(err)
-	status.SkippedSKUs, err = catalog.Others(r)
-	status.SkippedSKUs = status.SkippedSKUs[:min(len(status.SkippedSKUs), 10)]
+	for _, kind := range status.Problems {
+		status.Snoozed += kind.Snoozed
+	}
+	others, err := catalog.Others(r)
 	keep(err)
+	others = slices.DeleteFunc(others, func(other catalog.Other) bool { return other.Orders == 0 })
+	status.OtherProducts = others[:min(len(others), 10)]
 
 	states, stages, kinds := fulfillment.States(), tasso.Statuses(), journal.Kinds()
 	slices.SortFunc(status.Stages, func(a, b fulfillment.Stage) int {

@@ -56,6 +56,9 @@ func TestEveryKindHasAdviceThatNamesRealCommandsAndNoneOnAPage(t *testing.T) {
 			wantRealCommands(t, message.Text)
 			wantNoCommand(t, message.Page)
 		}
+		if info.Event != strings.Contains(advice.Text+info.Notes, "resolve this problem") {
+			t.Errorf("the advice of %s must say to resolve it only if that closes it", info.Kind)
+		}
 		for _, step := range info.Steps {
 			if _, isAction := admin.FindKitAction(step); isAction && !strings.Contains(advice.Text, "`onekit kits "+step+" 1042") {
 				t.Errorf("%s has a button for %s, and its next step does not name that command", info.Kind, step)

@@ -42,12 +42,17 @@ var summaries = map[string]string{
 	"POST /api/imports/kits":                               "Import the previous system's kits from CSV: all rows or none|dry_run",
 	"GET /api/exports/subscribers":                         "All subscribers as CSV",
 
-	"GET /api/orders":      "List kits, the newest first|stage cursor",
-	"GET /api/orders/:kit": "An order's kit, and its history",
-	"POST /api/retries":    "Retry all kits that match a reason or a SKU",
+	"GET /api/orders":           "List kits, the newest first|stage cursor",
+	"GET /api/orders/:kit":      "An order's kit, and its history",
+	"POST /api/retries":         "Retry all kits that match a reason or a SKU",
+	"GET /api/unlisted":         "The unconfirmed kits that Tasso's listing still lacks",
+	"POST /api/unlisted/resend": "Resend those kits, and skip any that has changed",
 
-	"GET /api/problems":          "List the open problems, oldest first|kind cursor",
-	"POST /api/problems/resolve": "Close problems by id or by kind; needs Onekit-Note",
+	"GET /api/catalog":         "The catalog in force, and the products that it lacks",
+	"POST /api/catalog/ignore": "Mark products as no kits",
+
+	"GET /api/problems":          "List the open or the snoozed problems, oldest first|kind snoozed cursor",
+	"POST /api/problems/resolve": "Close problems by id or by kind, or snooze those whose cause stands; needs Onekit-Note",
 
 	"GET /api/deliveries":             "List deliveries, the newest first|sender topic state cursor",
 	"GET /api/deliveries/:id":         "One delivery, and its body",
@@ -65,6 +70,7 @@ var parameterTexts = map[string]string{
 	"cursor":              "The next_cursor of the page before",
 	"dry_run":             "true checks and counts every row, and changes nothing",
 	"stage":               "A state such as held, or a Tasso status such as AT_LAB",
+	"snoozed":             "true lists the snoozed ones, in place of the open ones",
 	"unsent":              "true lists only those that wait",
 	"Onekit-Operator":     "Who, for the history",
 	"Onekit-Note":         "Why, for the history",

@@ -1,10 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
 	"reflect"
+	"strconv"
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
@@ -43,11 +45,14 @@ func routes(a *admin.Admin) []route {
 
 		{get, "/api/orders", query(func(c *call) (admin.KitPage, error) { return a.Kits(c.ctx, c.query("stage"), c.cursor) })},
 		{get, "/api/orders/:kit", query(func(c *call) (admin.KitDetail, error) { return a.Kit(c.ctx, c.kit) })},
-		{post, "/api/retries", action(func(c *call, in admin.RetryFilter) (admin.Result, error) { return a.RetryAll(c.ctx, c.by, in) })},
+		{post, "/api/retries", action(retryAll)},
+		{get, "/api/unlisted", query(func(c *call) (admin.UnlistedKits, error) { return a.Unlisted(c.ctx) })},
+		{post, "/api/unlisted/resend", action(resendUnlisted)},
 
-		{get, "/api/problems", query(func(c *call) (admin.ProblemPage, error) {
-			return a.Problems(c.ctx, journal.Kind(c.query("kind")), c.cursor)
-		})},
+		{get, "/api/catalog", query(func(c *call) (admin.CatalogList, error) { return a.ListCatalog(c.ctx) })},
+		{post, "/api/catalog/ignore", action(func(c *call, in admin.IgnoreRequest) (admin.Result, error) { return a.IgnoreProducts(c.ctx, c.by, in) })},
+
+		{get, "/api/problems", query(listProblems)},
 		{post, "/api/problems/resolve", action(resolveProblems)},
 
 		{get, "/api/deliveries", query(listDeliveries)},
@@ -85,6 +90,14 @@ type (
 	resolveRequest struct {
 		IDs  []admin.ID   `json:"ids"`
 		Kind journal.Kind `json:"kind"`
+		UpTo *admin.ID    `json:"up_to" help:"The highest id that you saw. Problems that have opened since are left alone."`
+	}
+	retryAllRequest struct {
+		admin.RetryFilter
+		UpTo *admin.ID `json:"up_to" help:"With a reason, only kits whose open problem has this id or a lower one."`
+	}
+	resendUnlistedRequest struct {
+		Kits []admin.SeenKit `json:"kits" help:"The kit and version of each, from GET /api/unlisted."`
 	}
 	// subscriberRequest also takes, and ignores, what only GET returns, so that a reply can be sent back.
 	subscriberRequest struct {
@@ -119,8 +132,28 @@ func putNextPanel(c *call, in nextPanelRequest) (admin.Subscriber, error) {
 	return c.admin.Subscriber(c.ctx, c.id)
 }
 
+func retryAll(c *call, in retryAllRequest) (admin.Result, error) {
+	in.RetryFilter.UpTo = (*int64)(in.UpTo)
+	return c.admin.RetryAll(c.ctx, c.by, in.RetryFilter)
+}
+
+func resendUnlisted(c *call, in resendUnlistedRequest) (admin.Result, error) {
+	if in.Kits == nil {
+		return admin.Result{}, admin.Invalidf("kits must name each kit and its version, from GET /api/unlisted")
+	}
+	return c.admin.ResendUnlisted(c.ctx, c.by, in.Kits)
+}
+
+func listProblems(c *call) (admin.ProblemPage, error) {
+	snoozed, err := strconv.ParseBool(cmp.Or(c.query("snoozed"), "false"))
+	if err != nil {
+		return admin.ProblemPage{}, admin.Invalidf("snoozed must be true or false")
+	}
+	return c.admin.Problems(c.ctx, admin.ProblemFilter{Kind: journal.Kind(c.query("kind")), Snoozed: snoozed}, c.cursor)
+}
+
 func resolveProblems(c *call, in resolveRequest) (admin.Result, error) {
-	which := admin.ProblemSelection{Kind: in.Kind}
+	which := admin.ProblemSelection{Kind: in.Kind, UpTo: (*int64)(in.UpTo)}
 	for _, id := range in.IDs {
 		which.IDs = append(which.IDs, int64(id))
 	}

@@ -54,7 +54,7 @@ func TestTheOverviewsButtonsClearProblems(t *testing.T) {
 			customer.Address.City = ""
 			r.Sell(r.Buy(customer, shopsim.OneOffKit()))
 			r.Live(1, time.Hour)
-		}, []string{"Cancel the kit"}, nil, 0},
+		}, []string{"Cancel the kit"}, []string{"note", "refunded by cheque"}, 0},
 		{journal.LikelyGift, sellAsGift, []string{"Ship anyway"}, nil, 1},
 		{journal.LikelyGift, func(r *rigtest.Rig) { sellAsGift(r); r.NewSubscriber() }, []string{"Assign"}, []string{"subscriber", "Customer2@example.com"}, 1},
 		{journal.NoSubscriber, func(r *rigtest.Rig) {
@@ -70,8 +70,15 @@ func TestTheOverviewsButtonsClearProblems(t *testing.T) {
 			r.Live(1, time.Minute)
 		}, []string{"Replace the kit"}, nil, 2},
 		{journal.ExtraKits, func(r *rigtest.Rig) {
-			r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance, shopsim.WithItem(shopsim.OneOffKit())))
-		}, []string{"Order an extra kit"}, nil, 2},
+			r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Performance, shopsim.WithItem(shopsim.OneOffKit()), shopsim.WithItem(shopsim.OneOffKit())))
+		}, []string{"Send to the same person"}, nil, 3},
+		{journal.RefundUnclear, func(r *rigtest.Rig) {
+			sale := r.Checkout(r.NewSubscriber(), shopsim.Performance, shopsim.WithItem(shopsim.NonKit()))
+			r.Deliver(append(sale.Webhooks, r.RefundMoney(sale.OrderID, 14900).Webhooks[0])...)
+		}, []string{"Ship anyway"}, nil, 1},
+		{journal.NotShipped, func(r *rigtest.Rig) { r.SellFirstKit(); r.Live(1, 6*rigtest.Day) }, []string{"Write off"}, []string{"note", "she has moved abroad"}, 1},
+		{journal.UnknownProduct, func(r *rigtest.Rig) { sellUnknown(r, markup) }, []string{"See the catalog", "Not a kit"}, nil, 0},
+		{journal.Unconfirmed, func(r *rigtest.Rig) { sellUnconfirmed(r, remotesim.Fault{Status: 502}) }, []string{"Kits", "Resend the unlisted"}, nil, 1},
 		{journal.PanelOwed, func(r *rigtest.Rig) { r.Deliver(r.CancelOrder(sellToBadAddress(r).OrderID).Webhooks...) },
 			[]string{"Set the next panel"}, []string{"panel", shopsim.Performance}, 0},
 		{journal.StillPaused, func(r *rigtest.Rig) {
@@ -173,8 +180,8 @@ func TestProblemsAreResolvedAndRetriedTogether(t *testing.T) {
 	tab.get("/problems/resolve").want(http.StatusBadRequest, "Tick the problems")
 	ticked := tab.get(fmt.Sprintf("/problems/resolve?id=%d&id=%d", open[0].ID, open[1].ID))
 	ticked.submit().want(http.StatusBadRequest, "needs a note")
-	ticked.doubleClick("note", "refunded").want(http.StatusOK, "Resolved 2 problems")
-	tab.get("/problems?kind=bad_address").click("Resolve all of these").doubleClick("note", "refunded").want(http.StatusOK, "Resolved 1 problem")
+	ticked.doubleClick("note", "refunded").want(http.StatusOK, "Snoozed 2 problems")
+	tab.get("/problems?kind=bad_address").click("Resolve all of these").doubleClick("note", "refunded").want(http.StatusOK, "Snoozed 1 problem")
 	r.WantProblems()
 }
 

@@ -59,6 +59,7 @@ func (c *console) routes() *http.ServeMux {
 		"/runbook":               c.runbook,
 		"/kits":                  c.kits,
 		"/kits/{ref}":            c.kit,
+		"/catalog":               c.catalog,
 		"/subscribers":           c.subscribers,
 		"/subscribers/export":    c.exportSubscribers,
 		"/subscribers/{id}":      c.subscriber,
@@ -76,6 +77,8 @@ func (c *console) routes() *http.ServeMux {
 	forms := map[string]func(*request) (form, error){
 		"/problems/resolve":            c.resolveForm,
 		"/kits/retry":                  c.retryAllForm,
+		"/kits/resend":                 c.resendUnlistedForm,
+		"/catalog/ignore":              c.ignoreForm,
 		"/kits/import":                 c.importKitsForm,
 		"/subscribers/new":             c.addSubscriberForm,
 		"/subscribers/import":          c.importSubscribersForm,

@@ -23,12 +23,13 @@ type form struct {
 	Danger bool
 	// Upload adds a file, and a second button that only checks it.
 	Upload bool
-	// NeedsNote makes the "why" note, which every form has, required.
-	NeedsNote bool
+	// RequiredNote, if set, makes the note that every form has required, and is its label.
+	RequiredNote string
 
 	// What the person should see before they decide.
-	Kit      *admin.KitDetail
-	Problems []problemRow
+	Kit    *admin.KitDetail
+	Covers []covered
+	More   int // that Covers leaves out
 
 	Note  string
 	Error string
@@ -37,6 +38,9 @@ type form struct {
 	// after is where to go once it has run, if not Back.
 	after func() string
 }
+
+// covered is one of the things that an action on many will change.
+type covered struct{ Name, Person, Detail string }
 
 type link struct {
 	Text, Path string

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"onekit/fulfillment"
 	"onekit/server/admin"
 )
 
@@ -21,8 +20,12 @@ func (c *console) kitForm(action admin.KitAction) func(*request) (form, error) {
 				fields[i].Value = req.query(f.Name) // a link may fill it in
 			}
 		}
+		var requiredNote string
+		if offered.NeedsNote {
+			requiredNote = "Why"
+		}
 		return form{
-			Title: offered.Title, Intro: offered.Intro, Submit: offered.Submit, Danger: offered.Danger, Fields: fields,
+			RequiredNote: requiredNote, Title: offered.Title, Intro: offered.Intro, Submit: offered.Submit, Danger: offered.Danger, Fields: fields,
 			Kit: &kit, Back: link{Text: kit.Name(), Path: kitPath(kit.Ref)},
 			run: func(by admin.Operator) (admin.Result, error) {
 				for i, target := range targets {
@@ -67,22 +70,4 @@ func setField(target reflect.Value, text string) error {
 	number, err := strconv.ParseInt(text, 10, 64)
 	target.SetInt(number)
 	return err
-}
-
-func (c *console) retryAllForm(req *request) (form, error) {
-	reasons := []option{{"", "Any of these reasons"}}
-	for _, reason := range fulfillment.RetriedInBulk() {
-		reasons = append(reasons, option{string(reason), sentence(reason.Text())})
-	}
-	return form{
-		Title: "Retry kits together", Submit: "Retry them", Back: link{Text: "Kits", Path: "/kits"},
-		Intro: "Each kit that matches is prepared again. This overrules nothing: a cancelled, test or possibly duplicate kit stays as it is.",
-		Fields: []field{
-			{Kind: selectField, Name: "reason", Label: "Reason", Value: req.query("reason"), Options: reasons},
-			{Kind: textField, Name: "sku", Label: "SKU", Value: req.query("sku"), Hint: "Give a reason, a SKU or both."},
-		},
-		run: func(by admin.Operator) (admin.Result, error) {
-			return c.admin.RetryAll(req.ctx, by, admin.RetryFilter{Reason: fulfillment.Reason(req.posted("reason")), SKU: req.posted("sku")})
-		},
-	}, nil
 }

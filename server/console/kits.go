@@ -41,9 +41,10 @@ func withAll(path string, current bool, filters []filter) []filter {
 }
 
 type kitsPage struct {
-	Filters []filter
-	Kits    []admin.Kit
-	Pager   pager
+	Filters        []filter
+	Kits           []admin.Kit
+	AnyUnconfirmed bool
+	Pager          pager
 }
 
 func (c *console) kits(req *request) error {
@@ -56,7 +57,10 @@ func (c *console) kits(req *request) error {
 	if err != nil {
 		return err
 	}
-	return c.render(req, "kits", "Kits", kitsPage{withAll("/kits", stage == "", stageFilters(status.Stages, stage)), listed.Kits, req.pager(listed.Next)})
+	return c.render(req, "kits", "Kits", kitsPage{
+		Filters: withAll("/kits", stage == "", stageFilters(status.Stages, stage)), Kits: listed.Kits, Pager: req.pager(listed.Next),
+		AnyUnconfirmed: slices.ContainsFunc(status.Stages, func(s fulfillment.Stage) bool { return s.State == fulfillment.Unconfirmed }),
+	})
 }
 
 type kitPage struct {
@@ -72,9 +76,10 @@ func (c *console) kit(req *request) error {
 	return c.render(req, "kit", kit.Name(), &kitPage{kit, groupProblems(req, kit.Problems)})
 }
 
-// Outlook says what happens next, unless the track shows that nothing does.
+// Outlook says what happens next, unless the track shows that nothing does, or a problem of the kit's own says it.
 func (k *kitPage) Outlook() string {
-	if k.Status == tasso.ResultsReady {
+	hasProblem := slices.ContainsFunc(k.Problems, func(p admin.Problem) bool { return p.Subject == kitSubject(k.Kit) })
+	if k.Status == tasso.ResultsReady || hasProblem && k.Reason != fulfillment.CheckingLink {
 		return ""
 	}
 	return k.Next.Page
@@ -82,7 +87,15 @@ func (k *kitPage) Outlook() string {
 
 // Buttons are the actions that the kit allows.
 func (k *kitPage) Buttons() []link {
-	steps := k.Actions
+	steps := slices.Clone(k.Actions)
+	for i, action := range steps {
+		switch {
+		case action == "retry" && k.Overrules():
+			steps[i] = "ship-anyway"
+		case action == "cancel" && k.State == fulfillment.Ordered:
+			steps[i] = "write-off"
+		}
+	}
 	if k.Reason == fulfillment.NoSubscriber {
 		steps = append([]string{"add-subscriber"}, steps...)
 	}

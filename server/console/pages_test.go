@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"onekit/internal/catalog"
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
@@ -31,9 +32,13 @@ func troubledShop(t *testing.T) *rigtest.Rig {
 	r.Tasso.FailNext(tassosim.OpPlaceOrder, 1, remotesim.Fault{Status: http.StatusBadRequest, Body: fmt.Sprintf(`{"message":%q}`, markup)})
 	sale := r.Sell(r.Checkout(r.Enrol(customer), shopsim.Performance))
 
+	sellUnknown(r, markup)
+	sellUnknown(r, "MUG")
+
 	subjects := map[journal.Kind]journal.Subject{
 		journal.DeliveryFailing: journal.Delivery(1), journal.DeliveryUnreadable: journal.Delivery(2), journal.VendorDown: journal.Vendor("tasso"),
 		journal.WrongPanel: journal.Charge(sale.ChargeID), journal.DataRequest: journal.Subscriber(customer.ID), journal.StillPaused: journal.Service,
+		journal.BadCatalog: catalog.Subject,
 	}
 	r.Must(r.Admin.DB.Write(t.Context(), func(tx *schema.Tx) error {
 		for _, kind := range journal.Kinds() {

@@ -33,8 +33,10 @@ func (g problemGroup) More() int { return max(g.Open-len(g.Rows), 0) }
 func problemRows(req *request, problems []admin.Problem) (rows []problemRow) {
 	for _, p := range problems {
 		resolve := url.Values{"id": {strconv.FormatInt(p.ID, 10)}, "back": {req.http.URL.RequestURI()}}
-		row := problemRow{Problem: p, Name: subjectName(p.Subject), Person: p.Label.Person, Buttons: append(
-			buttons(p.Kind.Info().Steps, p.Subject, p.Label.CustomerID), link{Text: "Resolve", Path: "/problems/resolve?" + resolve.Encode()})}
+		row := problemRow{Problem: p, Name: subjectName(p.Subject), Person: p.Label.Person, Buttons: buttons(p.Kind.Info().Steps, p.Subject, p.Label.CustomerID)}
+		if p.SnoozedUntil == 0 {
+			row.Buttons = append(row.Buttons, link{Text: "Resolve", Path: "/problems/resolve?" + resolve.Encode()})
+		}
 		switch p.Subject.Noun() {
 		case "order":
 			row.Name = admin.Kit{Ref: p.Subject.Name(), OrderName: p.Label.OrderName}.Name()
@@ -57,43 +59,46 @@ func groupProblems(req *request, problems []admin.Problem) (groups []problemGrou
 }
 
 // oldestOfEach returns a few problems of each kind, so that a flood of one can't hide another.
-func (c *console) oldestOfEach(req *request, kinds []journal.KindCount, limit int) ([]problemGroup, error) {
-	groups := make([]problemGroup, len(kinds))
-	for i, kind := range kinds {
+func (c *console) oldestOfEach(req *request, kinds []journal.KindCount, limit int) (groups []problemGroup, err error) {
+	for _, kind := range kinds {
 		problems, err := c.admin.OldestProblems(req.ctx, kind.Kind, limit)
 		if err != nil {
 			return nil, err
 		}
-		groups[i] = problemGroup{Kind: kind.Kind, Open: kind.Open, Rows: problemRows(req, problems)}
+		if len(problems) > 0 { // they may all be snoozed
+			groups = append(groups, problemGroup{Kind: kind.Kind, Open: kind.Open, Rows: problemRows(req, problems)})
+		}
 	}
 	return groups, nil
 }
 
 type problemsPage struct {
-	Kind      journal.Kind // empty for all
+	admin.ProblemFilter
+	LastID    int64 // bounds the actions on all of a kind
 	Retryable bool
 	Filters   []filter
 	Groups    []problemGroup
 	Pager     pager
 }
 
+// Resendable reports whether the page is of the unconfirmed kits.
+func (p problemsPage) Resendable() bool { return p.Kind == journal.Unconfirmed }
+
 func (c *console) problems(req *request) error {
 	const perKind = 10
+	page := problemsPage{ProblemFilter: admin.ProblemFilter{Kind: journal.Kind(req.query("kind")), Snoozed: req.query("snoozed") == "true"}}
+	// It is read first, so that it covers no problem which the page misses.
+	lastID, errLast := c.admin.LastProblemID(req.ctx)
 	status, err := c.admin.Status(req.ctx)
-	if err != nil {
+	if err := cmp.Or(errLast, err); err != nil {
 		return err
 	}
-	page := problemsPage{Kind: journal.Kind(req.query("kind"))}
-	for _, open := range status.Problems {
-		path := withQuery("/problems", "kind", string(open.Kind))
-		page.Filters = append(page.Filters, filter{link: link{Text: open.Kind.Title(), Path: path}, Count: open.Open, Current: open.Kind == page.Kind})
-	}
-	page.Filters = withAll("/problems", page.Kind == "", page.Filters)
-	if page.Kind == "" {
+	page.LastID, page.Filters = lastID, problemFilters(status, page.ProblemFilter)
+	if page.ProblemFilter == (admin.ProblemFilter{}) {
 		page.Groups, err = c.oldestOfEach(req, status.Problems, perKind)
 	} else {
 		var listed admin.ProblemPage
-		listed, err = c.admin.Problems(req.ctx, page.Kind, req.cursor())
+		listed, err = c.admin.Problems(req.ctx, page.ProblemFilter, req.cursor())
 		page.Groups, page.Pager = groupProblems(req, listed.Problems), req.pager(listed.Next)
 		page.Retryable = slices.Contains(fulfillment.RetriedInBulk(), fulfillment.Reason(page.Kind))
 	}
@@ -106,27 +111,17 @@ func (c *console) problems(req *request) error {
 	return c.render(req, "problems", "Problems", page)
 }
 
-func (c *console) resolveForm(req *request) (form, error) {
-	which := admin.ProblemSelection{Kind: journal.Kind(req.query("kind"))}
-	f := form{
-		Title: "Resolve", Submit: "Resolve", NeedsNote: true, Back: link{Text: "Back", Path: localPath(req.query("back"), "/problems")},
-		Intro: "Resolving takes a problem off the list and changes nothing else: a held kit stays held. Say what was done about it.",
-		run:   func(by admin.Operator) (admin.Result, error) { return c.admin.Resolve(req.ctx, by, which) },
+func problemFilters(status admin.Status, current admin.ProblemFilter) (filters []filter) {
+	for _, count := range status.Problems {
+		if path := withQuery("/problems", "kind", string(count.Kind)); count.Open > 0 {
+			filters = append(filters, filter{link: link{Text: count.Kind.Title(), Path: path}, Count: count.Open, Current: current == admin.ProblemFilter{Kind: count.Kind}})
+		}
 	}
-	if which.Kind != "" {
-		f.Title, f.Submit, f.Danger = "Resolve every “"+which.Kind.Title()+"”", "Resolve them all", true
-		return f, nil
+	filters = withAll("/problems", current == admin.ProblemFilter{}, filters)
+	if status.Snoozed > 0 || current.Snoozed {
+		filters = append(filters, filter{link: link{Text: "Snoozed", Path: "/problems?snoozed=true"}, Count: status.Snoozed, Current: current.Snoozed})
 	}
-	for _, text := range req.http.URL.Query()["id"] {
-		id, _ := strconv.ParseInt(text, 10, 64) // 0 names no problem
-		which.IDs = append(which.IDs, id)
-	}
-	if len(which.IDs) == 0 {
-		return f, admin.Invalidf("tick the problems to resolve first")
-	}
-	open, err := c.admin.OpenProblems(req.ctx, which.IDs)
-	f.Title, f.Problems = "Resolve "+admin.Count(len(which.IDs), "problem"), problemRows(req, open)
-	return f, err
+	return filters
 }
 
 func (c *console) runbook(req *request) error {

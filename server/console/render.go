@@ -49,7 +49,7 @@ type section struct {
 func sections(currentPath string) []section {
 	all := []section{
 		{Name: "Overview", Path: "/"}, {Name: "Problems", Path: "/problems"}, {Name: "Kits", Path: "/kits"},
-		{Name: "Subscribers", Path: "/subscribers"}, {Name: "Deliveries", Path: "/deliveries"},
+		{Name: "Subscribers", Path: "/subscribers"}, {Name: "Catalog", Path: "/catalog"}, {Name: "Deliveries", Path: "/deliveries"},
 		{Name: "Notifications", Path: "/notifications"}, {Name: "Service", Path: "/service"}, {Name: "Runbook", Path: "/runbook"},
 	}
 	for i, s := range all {

@@ -12,6 +12,7 @@ import (
 // In a path {subject} stands for the subject's own page, and {customer} for the customer's id.
 var pageSteps = map[string]link{
 	"ship-anyway":     {Text: "Ship anyway", Path: "{subject}/retry"},
+	"write-off":       {Text: "Write off", Path: "{subject}/cancel", Danger: true},
 	"add-subscriber":  {Text: "Add the subscriber", Path: "/subscribers/new?customer={customer}"},
 	"edit-subscriber": {Text: "Edit the subscriber", Path: "/subscribers/{customer}/edit"},
 	"set-next-panel":  {Text: "Set the next panel", Path: "/subscribers/{customer}/next-panel"},

@@ -1,8 +1,10 @@
 package console
 
 import (
+	"fmt"
 	"strings"
 
+	"onekit/fulfillment"
 	"onekit/internal/journal"
 )
 
@@ -23,20 +25,40 @@ type timelineEntry struct {
 	journal.Entry
 	Title string
 	Tone  tone
+	Kit   string // which of its order's kits, if there are several
 }
 
 // newTimeline groups the latest entries by day, oldest first.
 func newTimeline(entries []journal.Entry) timeline {
 	line := timeline{Earlier: max(len(entries)-maxEntries, 0)}
+	several := make(map[int64]bool)
+	for _, e := range entries {
+		if kitNumber(e) > 1 {
+			several[e.Subject.ID()] = true
+		}
+	}
 	for _, e := range entries[line.Earlier:] {
 		date := e.At.Time().Format("Monday, Jan 2, 2006")
 		if len(line.Days) == 0 || line.Days[len(line.Days)-1].Date != date {
 			line.Days = append(line.Days, timelineDay{Date: date})
 		}
 		last := &line.Days[len(line.Days)-1]
-		last.Entries = append(last.Entries, timelineEntry{e, titleOf(e), toneOf(e)})
+		entry := timelineEntry{Entry: e, Title: titleOf(e), Tone: toneOf(e)}
+		if n := kitNumber(e); n > 0 && several[e.Subject.ID()] {
+			entry.Kit = fmt.Sprint("kit ", n)
+		}
+		last.Entries = append(last.Entries, entry)
 	}
 	return line
+}
+
+// kitNumber says which of an order's kits an entry is about, or is 0.
+func kitNumber(e journal.Entry) int {
+	ref, ok := fulfillment.ParseRef(e.Subject.Name())
+	if !ok || e.Subject.Noun() != "order" || !strings.HasPrefix(e.Event, "kit.") && !strings.HasPrefix(e.Event, "problem.") {
+		return 0
+	}
+	return ref.Number
 }
 
 func titleOf(e journal.Entry) string {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"onekit/fulfillment"
+	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/schema"
@@ -99,6 +100,9 @@ func kitPath(ref string) string      { return "/kits/" + url.PathEscape(ref) }
 func subscriberPath(id int64) string { return fmt.Sprintf("/subscribers/%d", id) }
 
 func subjectPath(subject journal.Subject) string {
+	if subject == catalog.Subject {
+		return "/catalog"
+	}
 	switch subject.Noun() {
 	case "order":
 		return kitPath(subject.Name())

@@ -20,7 +20,6 @@ import (
 	"onekit/rotation"
 	"onekit/schema"
 	"onekit/server/backup"
-	"onekit/server/ingest"
 	"onekit/server/vendors"
 	"onekit/shopify"
 	"onekit/tasso"
@@ -61,7 +60,7 @@ type Doctor struct {
 
 // Examine runs every check that the settings allow.
 func (d *Doctor) Examine(ctx context.Context) []Check {
-	if d.failed("catalog", d.loadCatalog(ctx), "Correct the catalog. Until then the service uses the last good one, if it has one.") {
+	if !d.loadCatalog(ctx) {
 		return d.checks
 	}
 	clients := d.Vendors.Connect(nil)
@@ -77,21 +76,10 @@ func (d *Doctor) Examine(ctx context.Context) []Check {
 	d.disk()
 	if d.DB != nil {
 		d.account(ctx)
+		d.unknownProducts(ctx)
 		d.backups(ctx)
 	}
 	return d.checks
-}
-
-func (d *Doctor) loadCatalog(ctx context.Context) error {
-	contents, err := d.Catalog.Read()
-	switch {
-	case err != nil:
-	case d.DB == nil:
-		d.products, err = contents.Parse()
-	default:
-		d.products, err = ingest.CheckCatalog(d.DB.Read(ctx), contents)
-	}
-	return err
 }
 
 func (d *Doctor) add(name string, verdict Verdict, detail, fix string) {
@@ -130,7 +118,7 @@ func (d *Doctor) tasso(ctx context.Context, client *tasso.Client) {
 	d.patientFields(ctx, project.RequiredFields)
 
 	for _, err := range client.Orders(ctx, time.Now().Add(-time.Hour)) {
-		if !d.failed("Tasso listing", err, "Ask Tasso to allow GET /orders. Without it, a lost reply needs a person, and a restore is not guarded.") {
+		if !d.failed("Tasso listing", err, "Ask Tasso to allow GET /orders. Without it, a lost reply needs a person, and so does each kit that was paid before a start.") {
 			d.add("Tasso listing", Passed, "orders can be listed", "")
 		}
 		break

@@ -103,7 +103,7 @@ func TestResolveTheTickedProblems(t *testing.T) {
 	b.click("Resolve the ticked problems")
 	b.fill("What was done", "refunded")
 	b.pressEnter()
-	b.see("Resolved 2 problems")
+	b.see("Snoozed 2 problems")
 	if open := r.Problems(); len(open) != 1 || open[0].Subject != journal.Order(sales[1].OrderID) {
 		t.Errorf("still open: %+v", open)
 	}

@@ -42,7 +42,10 @@ func withSetup(ctx context.Context, now func() time.Time, adjust func(*server.Co
 		return err
 	}
 	s.admin = s.server.Admin()
-	return errors.Join(run(s), s.server.Close())
+	if err = rig.IgnoreNonKit(ctx, s.admin); err == nil {
+		err = run(s)
+	}
+	return errors.Join(err, s.server.Close())
 }
 
 // whileServing runs the service as `onekit serve` does, until run returns.

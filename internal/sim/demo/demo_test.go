@@ -24,7 +24,7 @@ func TestTheStoryKeepsEveryPromise(t *testing.T) {
 	if err := Run(t.Context(), &out); err != nil {
 		t.Fatalf("%v, after:\n%s", err, &out)
 	}
-	for _, want := range []string{"7 orders", "7 kits", "7 swaps", "7 in turn", "Requests that Tasso got for it: 1."} {
+	for _, want := range []string{"9 tests", "9 kits", "8 swaps", "8 in turn", "Vitamin D Test is a kit of its own", "Requests that Tasso got for it: 1."} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the story lacks %q:\n%s", want, &out)
 		}
@@ -71,10 +71,13 @@ func TestLiveSignsInToAShopWithProblemsAndCleansUp(t *testing.T) {
 	if err := errors.Join(err, <-ended); err != nil {
 		t.Fatal(err)
 	}
-	for _, kind := range []journal.Kind{journal.Unconfirmed, journal.NoSubscriber, journal.LikelyGift, journal.BadAddress, journal.KitTrouble} {
+	for _, kind := range []journal.Kind{journal.Unconfirmed, journal.NoSubscriber, journal.LikelyGift, journal.BadAddress, journal.KitTrouble, journal.ExtraKits} {
 		if !strings.Contains(overview, "/runbook#"+string(kind)) {
 			t.Errorf("no %s problem is open", kind)
 		}
+	}
+	if strings.Contains(overview, "/runbook#"+string(journal.UnknownProduct)) {
+		t.Error("the shop's bottle is an unknown product")
 	}
 	if _, err := os.Stat(filepath.Dir(database)); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the folder of %s is still there: %v", database, err)

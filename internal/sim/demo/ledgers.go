@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
 
 	"onekit/internal/sim/shopsim"
+	"onekit/tasso/tassosim"
 )
 
 var errBroken = errors.New("a promise was broken; the table above says which")
@@ -14,13 +16,21 @@ var errBroken = errors.New("a promise was broken; the table above says which")
 // checkLedgers counts what one subscriber's story left in the simulators' ledgers. It reads nothing from onekit.
 func checkLedgers(shop *shopsim.Shop, out io.Writer) error {
 	sales, kits, panels := shop.Sales(), shop.Tasso.Orders(), shopsim.Panels()
-	var charges, inTurn, steps int
+	var units, charges, inTurn, steps int
+	for _, sale := range sales {
+		for _, line := range sale.Lines {
+			if shopsim.ProductOf(line.Variant, line.SKU).IsKit() {
+				units += line.Current()
+			}
+		}
+	}
 	for _, charge := range shop.Recharge.Charges() {
 		if charge.Status == "success" {
 			charges++
 		}
 	}
-	for i, kit := range kits {
+	isAddOn := func(kit tassosim.Order) bool { return kit.Configuration == shopsim.OneOffKit().Configuration }
+	for i, kit := range slices.DeleteFunc(slices.Clone(kits), isAddOn) {
 		if kit.Configuration == shopsim.PanelProduct(panels[i%len(panels)], sales[0].Customer.Sex).Configuration {
 			inTurn++
 		}
@@ -42,7 +52,7 @@ func checkLedgers(shop *shopsim.Shop, out io.Writer) error {
 		}
 		fmt.Fprintf(table, "\t%s\t%s\t%s\t%s\n", promise, owed, done, word)
 	}
-	row("One kit per paid order", fmt.Sprint(len(sales), " orders"), fmt.Sprint(len(kits), " kits"), len(kits) == len(sales))
+	row("One kit per paid test", fmt.Sprint(units, " tests"), fmt.Sprint(len(kits), " kits"), len(kits) == units)
 	row("One step per charge", fmt.Sprint(charges, " charges"), fmt.Sprint(steps, " swaps"), steps == charges)
 	row("Every panel in its turn", fmt.Sprint(len(sales), " panels"), fmt.Sprint(inTurn, " in turn"), inTurn == len(sales))
 	due, held := panels[charges%len(panels)], subscribedPanel(shop, sales[0].SubscriptionID)

@@ -13,7 +13,7 @@ import (
 
 // problemCases returns the steps that leave the live shop with open problems.
 func (d *shopDriver) problemCases() []func(context.Context) error {
-	return []func(context.Context) error{d.rejectSample, d.buyNoKit, d.buyWithoutEnrolling, d.buyAsGift, d.mistypeAddress, d.loseReply}
+	return []func(context.Context) error{d.rejectSample, d.buyNoKit, d.buyAddOnTwice, d.buyWithoutEnrolling, d.buyAsGift, d.mistypeAddress, d.loseReply}
 }
 
 func (d *shopDriver) rejectSample(ctx context.Context) error {
@@ -25,6 +25,18 @@ func (d *shopDriver) rejectSample(ctx context.Context) error {
 
 func (d *shopDriver) buyNoKit(ctx context.Context) error {
 	return d.deliver(ctx, d.shop.Buy(d.shop.NewCustomer(), shopsim.NonKit()).Webhooks...)
+}
+
+// buyAddOnTwice ships the panel and one add-on, and holds the other.
+func (d *shopDriver) buyAddOnTwice(ctx context.Context) error {
+	customer, addOn := d.shop.NewCustomer(), shopsim.WithItem(shopsim.OneOffKit())
+	if err := d.enrol(ctx, customer); err != nil {
+		return err
+	}
+	if err := d.deliver(ctx, d.shop.Checkout(customer, shopsim.Performance, addOn, addOn).Webhooks...); err != nil {
+		return err
+	}
+	return d.run(ctx, server.Poll)
 }
 
 func (d *shopDriver) buyWithoutEnrolling(ctx context.Context) error {

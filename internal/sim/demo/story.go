@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -58,6 +57,7 @@ func (s *story) run(ctx context.Context) error {
 	}{
 		{s.customer.FirstName + " subscribes, and pays for her first blood test", s.checkout},
 		{"She renews three times, and goes round the panels", s.renewals},
+		{"She adds a vitamin D test and a water bottle to a renewal", s.addOn},
 		{"Her next renewal's webhooks each arrive ten times at once", s.duplicateWebhooks},
 		{"Tasso takes an order, and its reply is lost", s.lostReply},
 		{"Recharge fails just as her subscription should change panel", s.failedSwap},
@@ -92,6 +92,18 @@ func (s *story) renewals(ctx context.Context) error {
 	return nil
 }
 
+func (s *story) addOn(ctx context.Context) error {
+	sale := s.shop.Renew(s.subscription, shopsim.WithItem(shopsim.OneOffKit()), shopsim.WithItem(shopsim.NonKit()))
+	if err := s.sell(ctx, sale); err != nil {
+		return err
+	}
+	kit, err := s.awaitKit(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 2})
+	if err == nil {
+		s.printf("Its %s is a kit of its own: Tasso has %s. The bottle is marked as no kit.", kit.Title, kit.TassoOrderID)
+	}
+	return err
+}
+
 func (s *story) duplicateWebhooks(ctx context.Context) error {
 	const copies = 10
 	sale := s.shop.Renew(s.subscription)
@@ -116,7 +128,7 @@ func (s *story) lostReply(ctx context.Context) error {
 	if err := s.awaitEvent(ctx, "kit.unconfirmed"); err != nil {
 		return err
 	}
-	s.printf("Asking again could ship two kits, so onekit looks for the order in Tasso's listing.")
+	s.printf("Asking again could ship two kits, so onekit never does by itself. It looks for the order in Tasso's listing.")
 	if err := s.awaitKitAndSwap(ctx, sale); err != nil {
 		return err
 	}
@@ -152,15 +164,19 @@ func (s *story) sell(ctx context.Context, sale shopsim.Sale) error {
 	return s.awaitKitAndSwap(ctx, sale)
 }
 
-// awaitKitAndSwap waits for a sale's kit and its swap, and prints both.
-func (s *story) awaitKitAndSwap(ctx context.Context, sale shopsim.Sale) error {
-	var kit admin.KitDetail
-	err := await(ctx, "the kit of order "+sale.OrderName, func() (err error) {
-		if kit, err = s.admin.Kit(ctx, strconv.FormatInt(sale.OrderID, 10)); err == nil && kit.State != fulfillment.Ordered {
+func (s *story) awaitKit(ctx context.Context, ref fulfillment.Ref) (kit admin.KitDetail, err error) {
+	err = await(ctx, "kit "+ref.String(), func() (err error) {
+		if kit, err = s.admin.Kit(ctx, ref.String()); err == nil && kit.State != fulfillment.Ordered {
 			err = fmt.Errorf("it is %s", kit.State)
 		}
 		return err
 	})
+	return kit, err
+}
+
+// awaitKitAndSwap waits for a sale's first kit and its swap, and prints both.
+func (s *story) awaitKitAndSwap(ctx context.Context, sale shopsim.Sale) error {
+	kit, err := s.awaitKit(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 1})
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge"
 	"onekit/recharge/rechargesim"
-	"onekit/schema"
 	"onekit/server"
 	"onekit/server/admin"
 	"onekit/server/vendors"
@@ -70,8 +69,6 @@ func Enrolment(c shopsim.Customer) admin.SubscriberChange {
 
 // IgnoreNonKit tells the service, as the shop's operator would, that its one other product is no kit.
 func IgnoreNonKit(ctx context.Context, service *admin.Admin) error {
-	return service.DB.Write(ctx, func(tx *schema.Tx) error {
-		catalog.Ignore(tx, admin.Operator{Name: "operator"}, shopsim.NonKit().SKU)
-		return nil
-	})
+	_, err := service.IgnoreProducts(ctx, admin.Operator{Name: "operator"}, admin.IgnoreRequest{SKUs: []string{shopsim.NonKit().SKU}})
+	return err
 }

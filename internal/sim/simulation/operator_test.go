@@ -70,7 +70,7 @@ func (h *harness) resume() {
 // openProblems returns the open problems, and remembers that they were shown.
 func (h *harness) openProblems() (open []admin.Problem) {
 	for page := (admin.ProblemPage{}); ; {
-		page, _ = retryOnDiskError(h, func() (admin.ProblemPage, error) { return h.admin().Problems(h.ctx, "", page.Next) })
+		page, _ = retryOnDiskError(h, func() (admin.ProblemPage, error) { return h.admin().Problems(h.ctx, admin.ProblemFilter{}, page.Next) })
 		if open = append(open, page.Problems...); page.Next == 0 {
 			break
 		}
