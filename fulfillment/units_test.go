@@ -60,7 +60,7 @@ func TestUnitsBeyondTheLimitAreUnderAProblem(t *testing.T) {
 	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
 	sale := r.Sell(r.BuyWith(r.NewSubscriber(), []shopsim.Product{shopsim.OneOffKit()}, units(203)))
 	tooMany := func() []admin.Problem {
-		page, err := r.Admin.Problems(t.Context(), journal.TooManyKits, 0)
+		page, err := r.Admin.Problems(t.Context(), admin.ProblemFilter{Kind: journal.TooManyKits}, 0)
 		r.Must(err)
 		return page.Problems
 	}

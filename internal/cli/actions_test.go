@@ -243,7 +243,7 @@ func TestCommandsWorkWhileTheServiceIsStopped(t *testing.T) {
 		t.Errorf("status is %+v, want one kit and one swap waiting", status)
 	}
 	d.Start()
-	d.Drain()
+	d.Wait(31 * time.Minute) // the kit was paid before this start
 	d.WantOrders(1)
 	d.wantPanel(sale, shopsim.Energy)
 }

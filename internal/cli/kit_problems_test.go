@@ -102,6 +102,7 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			sale := i.Sell(i.Buy(i.NewSubscriber(), shopsim.OneOffKit()))
 			i.Wait(31 * time.Minute)
 			i.Sell(i.Exchange(sale.OrderID, sale.KitLineID, shopsim.AddOnKit()))
+			i.Wait(31 * time.Minute)
 			i.ok("problems", "resolve", "--kind", journal.CancelledAfterSend, "--note", "she keeps it")
 			i.opened()
 			i.follow("kits retry {}")
@@ -124,8 +125,10 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.WantOrders(0)
 		},
 		journal.LinkUndone: func(i *incident) {
-			i.ok("kits", "link", i.unconfirmed().OrderID, "mistyped")
+			sale := i.unconfirmed()
+			i.ok("kits", "link", sale.OrderID, "mistyped")
 			i.Live(1, time.Minute)
+			i.ok("problems", "resolve", "--kind", journal.Unconfirmed, "--note", "looking for it")
 			i.opened()
 			i.follow("kits resend {}", "--yes")
 			i.WantOrders(1)
@@ -191,6 +194,7 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			}))
 			i.opened()
 			i.follow("kits retry {}")
+			i.Wait(31 * time.Minute) // it was paid before this start
 			i.WantOrders(1)
 		},
 	}

@@ -36,7 +36,7 @@ func (i *incident) opened() {
 	i.t.Helper()
 	i.WantProblems(i.kind)
 	i.problem = asJSON[admin.ProblemPage](i.terminal, "problems").Problems[0]
-	i.says(i.ok("problems"), i.problem.Cause, i.problem.NextStep)
+	i.says(i.ok("problems"), strings.ReplaceAll(i.problem.Cause, "\n", " "), i.problem.NextStep)
 	i.says(i.ok("status"), i.kind.Title())
 	i.says(i.ok("explain", i.problem.Subject), i.problem.NextStep)
 }

@@ -151,7 +151,7 @@ func TestDoctorPassesAHealthySetUpAndChangesNothing(t *testing.T) {
 			t.Errorf("%+v", check)
 		}
 	}
-	if want := []string{"settings", "Tasso", "catalog", "patient fields", "Tasso listing", "Recharge", "Shopify", "webhooks", "disk", "backups"}; !slices.Equal(names, want) {
+	if want := []string{"settings", "Tasso", "catalog", "patient fields", "Tasso listing", "Recharge", "Shopify", "webhooks", "disk", "products", "backups"}; !slices.Equal(names, want) {
 		t.Errorf("the checks are %q, want %q", names, want)
 	}
 	if len(d.Tasso.Orders())+len(d.Tasso.Patients())+len(d.Recharge.Swaps()) > 0 || d.fingerprint(d.Config.DB) != before {

@@ -63,7 +63,7 @@ var situations = []struct {
 	{"unconfirmed", fulfillment.Unconfirmed, "link resend cancel", func(r *rigtest.Rig) shopsim.Sale { return sellFailing(r, http.StatusBadGateway) }},
 	{"ordered", fulfillment.Ordered, "replace", func(r *rigtest.Rig) shopsim.Sale { return r.Sell(checkout(r)) }},
 	{"ordered, with a further unit held", fulfillment.Ordered, "replace extra", func(r *rigtest.Rig) shopsim.Sale {
-		return r.Sell(r.Buy(r.NewSubscriber(), shopsim.OneOffKit(), shopsim.OneOffKit()))
+		return r.Sell(checkout(r, shopsim.WithItem(shopsim.OneOffKit()), shopsim.WithItem(shopsim.OneOffKit())))
 	}},
 	{"ordered, and failed", fulfillment.Ordered, "cancel replace", sellFailedAtTasso},
 	{"linked to an id that Tasso has not confirmed", fulfillment.Unconfirmed, "link unlink cancel", func(r *rigtest.Rig) shopsim.Sale {

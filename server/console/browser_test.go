@@ -73,7 +73,7 @@ func (b *tab) get(path string) page {
 }
 
 var (
-	linkTag  = regexp.MustCompile(`(?s)<a [^>]*?href="(/[^"#]*)[^>]*>(.*?)</a>`)
+	linkTag  = regexp.MustCompile(`(?s)<a [^>]*?href="(/(?:&#|[^"#])*)[^>]*>(.*?)</a>`)
 	fieldTag = regexp.MustCompile(`(?s)<input type="(\w+)"[^>]*? name="(\w+)" value="([^"]*)"([^>]*)>|<select id="(\w+)".*?value="([^"]*)" selected`)
 	anyTag   = regexp.MustCompile(`<[^>]*>`)
 )
