@@ -13,26 +13,14 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-// The two ways in which a second kit can ship. Each is counted, and must have opened a critical problem.
-const (
-	limitLateListing = "LIMIT: second kits, as Tasso listed later orders but not the first"
-	limitOldFile     = "LIMIT: second kits, as a backup was restored before Tasso listed the first"
-)
-
-// unit is one kit that was paid for.
-type unit struct {
-	*purchase
-	extra     bool
-	reversed  bool // cancelled or refunded, in a way that the service can learn of
-	owed      bool
-	explained bool // a problem about its order is open
-	filledBy  *tassosim.Order
-}
-
 // kitGroup is a set of kits that Tasso's ledger can't tell apart, except by time and address.
 type kitGroup struct {
-	subjectID, configuration string
-	orderID                  int64 // if orders carry a reference
+	subjectID, test string
+	orderID         int64 // if orders carry a reference
+}
+
+func groupOf(o tassosim.Order) kitGroup {
+	return kitGroup{o.SubjectID, testOf(o.Configuration), orderOf(o)}
 }
 
 func orderOf(o tassosim.Order) int64 {
@@ -50,70 +38,168 @@ func tassoAddress(a shopsim.Address) tassosim.Address {
 	return tassosim.Address{Line1: a.Line1, Line2: a.Line2, City: a.City, State: a.State, ZIP: a.ZIP}
 }
 
-// unitsPaidFor reads Shopify's ledger. It returns the units in order of payment, and by group.
-func (h *harness) unitsPaidFor() (all []*unit, byGroup map[kitGroup][]*unit) {
-	byGroup = map[kitGroup][]*unit{}
-	for _, bought := range h.purchases {
-		sale, _ := h.shop.Sale(bought.OrderID)
-		knowable := !h.noAdminAPI || sale.ChargeID != 0 || h.acknowledged(sale.OrderID, "orders/paid")
-		for i, product := range bought.kits {
-			u := &unit{purchase: bought, extra: i > 0, owed: sale.OwesKit() && knowable && !bought.cancelled}
-			u.reversed = !sale.OwesKit() && knowable &&
-				(!h.noAdminAPI || sale.Refunded && sale.ChargeID != 0 || h.acknowledged(sale.OrderID, "orders/cancelled", "refunds/create"))
-			key := kitGroup{subjectID: subjectOf(bought.patient.Customer), configuration: product.Configuration}
-			if h.references {
-				key.orderID = sale.OrderID
-			}
-			all, byGroup[key] = append(all, u), append(byGroup[key], u)
-		}
-	}
-	return all, byGroup
+// account is a unit, and what may and must become of it.
+type account struct {
+	*unit
+	needsRelease bool      // it is a further unit of its test, and no person has let it go
+	stopsAt      time.Time // no kit may be ordered for it after this, unless it is zero
+	needsKit     bool      // it is not refunded, written off or under a problem
+	unreported   bool      // it was reversed, and nobody was told of a kit on its way
 }
 
-// checkKits matches each order in Tasso's ledger with a unit that was paid for,
-// and reads only the open problems from onekit. It returns the live orders of the units that are owed.
-func (h *harness) checkKits(final bool) (arrived []tassosim.Order) {
-	units, byGroup := h.unitsPaidFor()
-	open := h.openProblems()
-	for _, u := range units {
-		u.explained = slices.ContainsFunc(open, func(p admin.Problem) bool { return p.Subject.Noun() == "order" && p.Subject.ID() == u.OrderID })
+// accountsOf says how the units of one SKU in one order stand. They are alike, so a decision or a problem is about any one of them.
+func (h *harness) accountsOf(units []*unit, problems []decision) (accounts []*account) {
+	bought, sku := units[0].bought, units[0].product.SKU
+	writeOffs := decisionsOn(h.writeOffs, bought, sku)
+	released := 1 + len(decisionsOn(h.releases, bought, sku)) + len(filter(units, (*unit).reversed))
+	excused := len(writeOffs) + len(decisionsOn(problems, bought, sku))
+	for i, u := range units {
+		line := bought.unitsOn(u.lineID)
+		known := len(filter(line, h.couldKnowPaid)) - len(filter(line, (*unit).reversed))
+		a := &account{unit: u, needsRelease: i >= released, needsKit: !u.reversed() && slices.Index(line, u) < known}
+		if h.couldKnowReversed(u) {
+			a.stopsAt, a.unreported = u.reversedAt.Add(inFlight), !h.shownForOrder(journal.CancelledAfterSend, bought.OrderID)
+		}
+		accounts = append(accounts, a)
 	}
-	orders := h.shop.Tasso.Orders()
-	for _, order := range orders {
-		h.checkReplacement(order, orders, final)
+	for _, a := range slices.Backward(accounts) {
+		if a.needsKit && excused > 0 {
+			a.needsKit, excused = false, excused-1
+		}
 	}
-	originals := slices.DeleteFunc(slices.Clone(orders), func(o tassosim.Order) bool { return o.Replaces != "" })
-	// Match live orders first, so that a duplicate which the operator cancelled is the surplus one.
-	for _, wantFailed := range []bool{false, true} {
-		for _, order := range originals {
-			if failed(h.latest(order)) != wantFailed {
+	// A unit can be both written off and refunded.
+	for _, reversed := range []bool{true, false} {
+		for _, a := range slices.Backward(accounts) {
+			if a.reversed() == reversed && len(writeOffs) > 0 {
+				a.stopsAt, writeOffs = writeOffs[0].at, writeOffs[1:]
+			}
+		}
+	}
+	return accounts
+}
+
+// kitsUnderProblems returns the kits that an open problem keeps on the books, and the cause of any unknown_product.
+func (h *harness) kitsUnderProblems() (kits []decision, unknown string) {
+	for _, problem := range h.openProblems() {
+		switch {
+		case problem.Kind == journal.UnknownProduct:
+			unknown = problem.Cause
+		case problem.Subject.Noun() == "order" && !problem.Kind.Info().Event:
+			kit := h.lookAt(problem.Subject.Name())
+			kits = append(kits, decision{bought: h.purchaseOf[kit.OrderID], kit: kit.Ref, sku: kit.SKU})
+		}
+	}
+	return kits, unknown
+}
+
+func (h *harness) accounts() (groups []kitGroup, byGroup map[kitGroup][]*account) {
+	byGroup = map[kitGroup][]*account{}
+	problems, unknown := h.kitsUnderProblems()
+	for _, bought := range h.purchases {
+		for _, product := range kitProducts() {
+			units := bought.unitsOf(product.SKU)
+			if len(units) == 0 {
 				continue
 			}
-			group := byGroup[kitGroup{order.SubjectID, order.Configuration, orderOf(order)}]
-			if u := bestUnit(group, order); u != nil {
-				u.filledBy = &order
-			} else {
-				h.checkSurplus(order, group, originals, final)
+			group := kitGroup{subjectID: subjectOf(bought.patient.Customer), test: product.Configuration}
+			if h.references {
+				group.orderID = bought.OrderID
+			}
+			if byGroup[group] == nil {
+				groups = append(groups, group)
+			}
+			for _, a := range h.accountsOf(units, problems) {
+				a.needsKit = a.needsKit && !strings.Contains(unknown, product.SKU)
+				byGroup[group] = append(byGroup[group], a)
 			}
 		}
 	}
+	return groups, byGroup
+}
 
-	for _, u := range units {
-		var last tassosim.Order
-		if u.filledBy != nil {
-			last = h.latest(*u.filledBy)
-			h.checkPatient(u)
+// checkKits matches the orders in Tasso's ledger with the units in Shopify's, and reads
+// only the open problems from onekit. It returns the live orders of the units that are owed.
+func (h *harness) checkKits() (arrived []tassosim.Order) {
+	groups, accounts := h.accounts()
+	originals := map[kitGroup][]tassosim.Order{}
+	all := h.shop.Tasso.Orders()
+	for _, order := range all {
+		switch group := groupOf(order); {
+		case order.Replaces != "":
+			h.checkReplacement(order, all)
+		case accounts[group] == nil:
+			h.t.Errorf("promise 2 or 3: nobody paid for this test for this person: %s", describe(order))
+		default:
+			originals[group] = append(originals[group], order)
+			h.checkPatient(order, accounts[group][0].bought.patient)
 		}
-		switch shipping := u.filledBy != nil && !failed(last); {
-		case u.owed && shipping:
-			arrived = append(arrived, last)
-		case u.owed && !u.explained:
-			h.t.Errorf("promise 3: order %d has no kit at %s, and no open problem (extra: %v, Tasso's: %q)", u.OrderID, u.address.Line1, u.extra, last.ID)
-		case u.reversed && shipping && !h.shownForGroup(journal.CancelledAfterSend, u, byGroup):
-			h.t.Errorf("promise 1: order %d was cancelled or refunded, and nobody was told that %s is on its way", u.OrderID, last.ID)
+	}
+	for _, group := range groups {
+		h.checkSentOnce(accounts[group], originals[group])
+		arrived = append(arrived, h.checkAccountedFor(accounts[group], originals[group])...)
+	}
+	return arrived
+}
+
+// checkSentOnce checks that each order has a unit of its own, which was paid for and wanted when it was placed.
+func (h *harness) checkSentOnce(accounts []*account, orders []tassosim.Order) {
+	_, surplus := match(accounts, orders, func(a *account, order tassosim.Order) bool {
+		return wentTo(order, a.bought.address) && !a.needsRelease && !order.CreatedAt.Before(a.paidAt) && (a.stopsAt.IsZero() || !order.CreatedAt.After(a.stopsAt))
+	})
+	for _, order := range surplus {
+		h.t.Errorf("promise 2: no paid unit of its own accounts for this kit at this address: %s", describe(order))
+	}
+}
+
+// checkAccountedFor checks that each unit which needs a live kit has one, and that a person was told of each that is not wanted.
+func (h *harness) checkAccountedFor(accounts []*account, orders []tassosim.Order) (arrived []tassosim.Order) {
+	accounts = slices.Concat(filter(accounts, func(a *account) bool { return a.needsKit }),
+		filter(accounts, func(a *account) bool { return !a.needsKit && !a.unreported }), filter(accounts, func(a *account) bool { return a.unreported }))
+	live := filter(orders, func(order tassosim.Order) bool { return !failed(h.latest(order)) })
+	filled, _ := match(accounts, live, func(a *account, order tassosim.Order) bool {
+		return wentTo(order, a.bought.address) && !order.CreatedAt.Before(a.bought.PaidAt)
+	})
+	for _, a := range accounts {
+		switch order, has := filled[a]; {
+		case a.needsKit && has:
+			arrived = append(arrived, h.latest(order))
+		case a.needsKit:
+			h.t.Errorf("promise 3: a unit of %s in order %d has no kit at %s, and no open problem", a.product.SKU, a.bought.OrderID, a.bought.address.Line1)
+		case a.unreported && has:
+			h.t.Errorf("promise 1: a unit of order %d was cancelled or refunded, and nobody was told of %s", a.bought.OrderID, describe(order))
 		}
 	}
 	return arrived
+}
+
+// match pairs as many units as it can with orders that fit them, the earlier units first. It also returns the orders left over.
+func match(accounts []*account, orders []tassosim.Order, fits func(*account, tassosim.Order) bool) (filled map[*account]tassosim.Order, surplus []tassosim.Order) {
+	owners := make([]*account, len(orders))
+	var place func(a *account, tried []bool) bool
+	place = func(a *account, tried []bool) bool {
+		for i, order := range orders {
+			if tried[i] || !fits(a, order) {
+				continue
+			}
+			if tried[i] = true; owners[i] == nil || place(owners[i], tried) {
+				owners[i] = a
+				return true
+			}
+		}
+		return false
+	}
+	for _, a := range accounts {
+		place(a, make([]bool, len(orders)))
+	}
+	filled = map[*account]tassosim.Order{}
+	for i, order := range orders {
+		if owners[i] == nil {
+			surplus = append(surplus, order)
+		} else {
+			filled[owners[i]] = order
+		}
+	}
+	return filled, surplus
 }
 
 // latest follows an order's replacements.
@@ -124,26 +210,6 @@ func (h *harness) latest(order tassosim.Order) tassosim.Order {
 	return order
 }
 
-// bestUnit finds an unfilled unit that was paid for before the order, and that is to go where it went.
-func bestUnit(group []*unit, order tassosim.Order) (best *unit) {
-	score := func(u *unit) (points int) {
-		for _, holds := range []bool{order.CreatedAt.Sub(u.PaidAt) < inFlight, u.owed, !u.reversed, !u.explained} {
-			if points *= 2; holds {
-				points++
-			}
-		}
-		return points
-	}
-	for _, u := range group {
-		fits := u.filledBy == nil && !u.PaidAt.After(order.CreatedAt) && wentTo(order, u.address) && (!u.extra || u.extraOrdered) &&
-			(!u.reversed || order.CreatedAt.Sub(u.reversedAt) < inFlight)
-		if fits && (best == nil || score(u) >= score(best)) {
-			best = u
-		}
-	}
-	return best
-}
-
 func wentTo(order tassosim.Order, address shopsim.Address) bool {
 	if order.ShippedTo == (tassosim.Address{}) {
 		return order.OrderedTo == tassoAddress(address)
@@ -151,82 +217,48 @@ func wentTo(order tassosim.Order, address shopsim.Address) bool {
 	return order.ShippedTo == tassoAddress(address)
 }
 
-func (h *harness) shownForGroup(kind journal.Kind, u *unit, byGroup map[kitGroup][]*unit) bool {
-	group := byGroup[kitGroup{u.filledBy.SubjectID, u.filledBy.Configuration, orderOf(*u.filledBy)}]
-	return slices.ContainsFunc(group, func(peer *unit) bool { return h.shownForOrder(kind, peer.OrderID) })
-}
-
-func (h *harness) checkPatient(u *unit) {
-	if patient := h.shop.Tasso.Patient(u.filledBy.PatientID); patient.FirstName != u.patient.FirstName || patient.LastName != u.patient.LastName ||
-		patient.DateOfBirth != u.patient.DateOfBirth || patient.Sex != u.patient.Sex {
-		h.t.Errorf("promise 3: the kit of order %d is filed under %+v, not %+v", u.OrderID, patient, u.patient.Customer)
+func (h *harness) checkPatient(order tassosim.Order, p *person) {
+	if patient := h.shop.Tasso.Patient(order.PatientID); patient.FirstName != p.FirstName || patient.LastName != p.LastName ||
+		patient.DateOfBirth != p.DateOfBirth || patient.Sex != p.Sex {
+		h.t.Errorf("promise 3: %s is filed under %+v, not %+v", order.ID, patient, p.Customer)
 	}
 }
 
 // checkReplacement checks that a person asked for a replacement, and that there is only the one.
-func (h *harness) checkReplacement(order tassosim.Order, all []tassosim.Order, final bool) {
-	if order.Replaces == "" || order.Foreign {
+func (h *harness) checkReplacement(order tassosim.Order, all []tassosim.Order) {
+	if order.Foreign {
 		return
 	}
 	if !h.replacementsFor[order.Replaces] {
 		h.t.Errorf("promise 2: nobody asked for %s to replace %s", order.ID, order.Replaces)
 	}
-	var theirUnits []*unit
-	right := false
-	for _, bought := range h.purchases {
-		if subjectOf(bought.patient.Customer) == order.SubjectID {
-			theirUnits, right = append(theirUnits, &unit{purchase: bought}), right || wentTo(order, bought.address)
-		}
-	}
-	if !right || order.ShippedTo != (tassosim.Address{}) && order.ShippedTo != order.OrderedTo {
+	theirs := slices.ContainsFunc(h.purchases, func(bought *purchase) bool {
+		return subjectOf(bought.patient.Customer) == order.SubjectID && wentTo(order, bought.address)
+	})
+	if !theirs || order.ShippedTo != (tassosim.Address{}) && order.ShippedTo != order.OrderedTo {
 		h.t.Errorf("promise 3: the replacement %s went to the wrong address", describe(order))
 	}
-	if i := slices.IndexFunc(all, func(o tassosim.Order) bool { return o.Replaces == order.Replaces }); all[i].ID != order.ID && !all[i].Foreign {
-		h.checkDuplicate(all[i], order, theirUnits, final)
+	if first := all[slices.IndexFunc(all, func(o tassosim.Order) bool { return o.Replaces == order.Replaces })]; first.ID != order.ID {
+		h.t.Errorf("promise 2: %s and %s both replace %s", describe(first), describe(order), order.Replaces)
 	}
 }
 
-// checkSurplus checks an order that no payment accounts for.
-func (h *harness) checkSurplus(order tassosim.Order, group []*unit, all []tassosim.Order, final bool) {
-	for _, other := range all {
-		first, second := other, order
-		if second.ID < first.ID {
-			first, second = second, first
+// checkLinks checks that each kit follows an order of its own person and test, whatever the operator typed.
+func (h *harness) checkLinks() {
+	inLedger := map[string]tassosim.Order{}
+	for _, order := range h.shop.Tasso.Orders() {
+		inLedger[order.ID] = order
+	}
+	for page := (admin.KitPage{}); ; {
+		page, _ = retryOnDiskError(h, func() (admin.KitPage, error) { return h.admin().Kits(h.ctx, "ordered", page.Next) })
+		for _, kit := range page.Kits {
+			order := inLedger[kit.TassoOrderID]
+			if order.SubjectID != subjectOf(h.purchaseOf[kit.OrderID].patient.Customer) || testOf(order.Configuration) != shopsim.ProductOf(0, kit.SKU).Configuration {
+				h.t.Errorf("promise 3: kit %s of %s follows %s", kit.Ref, kit.SKU, describe(order))
+			}
 		}
-		duplicates := other.ID != order.ID && other.SubjectID == order.SubjectID && other.Configuration == order.Configuration &&
-			other.OrderedTo == order.OrderedTo && orderOf(other) == orderOf(order)
-		if duplicates && h.limit(first, second) != "" {
-			h.checkDuplicate(first, second, group, final)
+		if page.Next == 0 {
 			return
 		}
-	}
-	h.t.Errorf("promise 2 or 3: no paid order accounts for this kit at this address: %s", describe(order))
-}
-
-// limit names the documented limit that explains a second kit, if one does.
-func (h *harness) limit(first, second tassosim.Order) string {
-	unlisted := !slices.ContainsFunc(h.polls, func(at time.Time) bool { return at.After(first.ListedAt) && at.Before(second.CreatedAt) })
-	switch {
-	case first.ListedAt.Sub(first.CreatedAt) > h.config.Settle && (unlisted || h.restoredBetween(first.CreatedAt, first.ListedAt)):
-		return limitLateListing
-	case unlisted && h.restoredBetween(first.CreatedAt, first.ListedAt):
-		return limitOldFile
-	default:
-		return ""
-	}
-}
-
-func (h *harness) checkDuplicate(first, second tassosim.Order, group []*unit, final bool) {
-	limit := h.limit(first, second)
-	switch {
-	case limit == "":
-		h.t.Errorf("promise 2: %s is a second kit for %s", describe(second), describe(first))
-	case !final: // the first may not be listed yet
-	case slices.ContainsFunc(group, func(u *unit) bool { return h.shownForOrder(journal.DuplicateKit, u.OrderID) }):
-		h.record(limit, first.ID, second.ID)
-	case first.Status == "rejected":
-		h.record("second orders for a first that Tasso hid and rejected, so that one kit shipped", first.ID, second.ID)
-	default:
-		h.t.Errorf("promise 2: no problem said that %s is a second kit for %s", describe(second), describe(first))
 	}
 }

@@ -98,8 +98,7 @@ func (c rotationCheck) consistent(t position, charge, move int) bool {
 // outcomes lists where a charge may leave a rotation.
 func (c rotationCheck) outcomes(t position, i int) (possible []position) {
 	h, bought := c.h, c.charges[i]
-	sale, _ := h.shop.Sale(bought.OrderID)
-	if !sale.OwesKit() || bought.cancelled {
+	if !c.wanted(bought) {
 		possible = append(possible, t) // the panel is still owed
 		if bought.checkout {
 			// The new subscription stays on the panel that the customer picked, and its first renewal sets the position.
@@ -126,6 +125,11 @@ func (c rotationCheck) outcomes(t position, i int) (possible []position) {
 	return possible
 }
 
+// wanted reports whether the charge's panel is neither reversed nor written off.
+func (c rotationCheck) wanted(bought *purchase) bool {
+	return bought.wants(bought.SKU) && len(decisionsOn(c.h.writeOffs, bought, bought.SKU)) == 0
+}
+
 // skippedQuietly reports whether moving past the charge's panel would leave it unshipped with nobody told.
 func (c rotationCheck) skippedQuietly(bought *purchase) bool {
 	h := c.h
@@ -133,7 +137,7 @@ func (c rotationCheck) skippedQuietly(bought *purchase) bool {
 		return false
 	}
 	for _, order := range h.inPortal(subjectOf(bought.patient.Customer)) {
-		if order.Configuration == bought.Configuration && order.CreatedAt.After(bought.PaidAt) && order.CreatedAt.Before(c.nextSaleOf(bought)) {
+		if testOf(order.Configuration) == bought.Configuration && order.CreatedAt.After(bought.PaidAt) && order.CreatedAt.Before(c.nextSaleOf(bought)) {
 			return false
 		}
 	}
@@ -160,10 +164,9 @@ func (c rotationCheck) raced(i int) bool {
 func (c rotationCheck) String() string {
 	var lines []string
 	for _, bought := range c.charges {
-		sale, _ := c.h.shop.Sale(bought.OrderID)
 		lines = append(lines, fmt.Sprintf("%s charge %d of order %d: %s (checkout: %v, kit wanted: %v, flagged: %v)",
 			bought.PaidAt.Format(time.DateTime), bought.ChargeID, bought.OrderID, bought.Panel, bought.checkout,
-			sale.OwesKit() && !bought.cancelled, c.h.shown[problemKey{journal.WrongPanel, "charge", bought.ChargeID}]))
+			c.wanted(bought), c.h.shown[problemKey{journal.WrongPanel, "charge", bought.ChargeID}]))
 	}
 	for _, m := range c.moves {
 		lines = append(lines, fmt.Sprintf("%s moved: %v %s", m.at.Format(time.DateTime), m.panels, m.next))

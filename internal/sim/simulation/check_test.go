@@ -14,14 +14,15 @@ import (
 // service leaves things by itself, then when the operator has cleared every problem.
 func (h *harness) check() {
 	h.drain()
-	h.checkKits(false)
+	h.checkKits()
 	if h.t.Failed() {
 		return
 	}
 	h.resolveAll()
-	if arrived := h.checkKits(true); !h.noNotifications {
+	if arrived := h.checkKits(); !h.noNotifications {
 		h.checkEvents(arrived)
 	}
+	h.checkLinks()
 	h.checkDeliveries()
 	for _, p := range h.people {
 		h.checkRotation(p)
@@ -70,11 +71,11 @@ func (h *harness) checkEvents(arrived []tassosim.Order) {
 		unmatched := map[kitGroup]int{}
 		for _, order := range h.shop.Tasso.Orders() {
 			if received[[2]string{stage, order.ID}] {
-				unmatched[kitGroup{order.SubjectID, order.Configuration, 0}]++
+				unmatched[kitGroup{order.SubjectID, testOf(order.Configuration), 0}]++
 			}
 		}
 		for _, order := range arrived {
-			key := kitGroup{order.SubjectID, order.Configuration, 0}
+			key := kitGroup{order.SubjectID, testOf(order.Configuration), 0}
 			if unmatched[key]--; unmatched[key] < 0 {
 				h.t.Errorf("promise 5: the app never got %s for %s", stage, describe(order))
 			}

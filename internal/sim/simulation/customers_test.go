@@ -30,12 +30,9 @@ type purchase struct {
 	checkout bool
 	patient  *person
 	address  shopsim.Address // the right one, whatever the order says
-	kits     []shopsim.Product
-	// declinesKit is set if the buyer, when asked for a better address, no longer wants the kit.
+	units    []*unit
+	// declinesKit is set if the buyer, when asked about a kit that is held, no longer wants it.
 	declinesKit bool
-	reversedAt  time.Time
-	// The operator's decisions.
-	cancelled, extraOrdered bool
 }
 
 func (h *harness) newPerson() *person {
@@ -85,18 +82,16 @@ func (h *harness) buy(p *person, products ...shopsim.Product) {
 // sell makes a sale, sometimes an unusual one, and sends its webhooks.
 func (h *harness) sell(p *person, sale func(...shopsim.Option) shopsim.Sale) *purchase {
 	h.clock.Advance(time.Second) // senders' times are whole seconds
-	bought := &purchase{patient: p, address: p.Address}
+	bought := &purchase{patient: p, address: p.Address, declinesKit: h.webhooks.unreliable && h.chance(0.3)}
 	var options []shopsim.Option
-	if h.webhooks.unreliable && h.chance(0.08) {
+	if h.webhooks.unreliable && h.chance(0.12) {
 		options = h.unusualOrder(bought)
 	}
 	bought.Sale = sale(options...)
-	for _, line := range bought.Lines {
-		if product := shopsim.ProductOf(line.Variant, line.SKU); product.IsKit() {
-			bought.kits = append(bought.kits, product)
-		}
-	}
+	bought.countUnits(bought.Sale, bought.PaidAt, bought.ChargeID != 0)
 	if bought.ChargeID != 0 {
+		// The rotation's checks go by the panel, wherever it is listed.
+		bought.Product = bought.units[slices.IndexFunc(bought.units, func(u *unit) bool { return u.product.Panel != "" })].product
 		p.charges, p.renewsAt = append(p.charges, bought), h.clock.Now().Add(30*day)
 	}
 	h.purchases, h.purchaseOf[bought.OrderID] = append(h.purchases, bought), bought
@@ -104,7 +99,11 @@ func (h *harness) sell(p *person, sale func(...shopsim.Option) shopsim.Sale) *pu
 
 	h.send(bought.OrderID, bought.Webhooks...)
 	if h.webhooks.unreliable && h.chance(0.05) {
-		h.send(bought.OrderID, h.shop.JoyPaid(bought.OrderID, "", 0))
+		joy := h.shop.JoyPaid(bought.OrderID, "", 0)
+		for _, u := range bought.units {
+			u.paidIn = append(u.paidIn, contentOf(joy))
+		}
+		h.send(bought.OrderID, joy)
 	}
 	bought.Webhooks = nil
 	return bought
@@ -120,8 +119,7 @@ func (h *harness) unusualOrder(bought *purchase) []shopsim.Option {
 			}),
 		}
 	}
-	bought.declinesKit = h.chance(0.3)
-	switch h.rng.IntN(5) {
+	switch h.rng.IntN(7) {
 	case 0:
 		return addressed(func(_, _, street, _ *string) { *street = unverifiable })
 	case 1:
@@ -131,30 +129,19 @@ func (h *harness) unusualOrder(bought *purchase) []shopsim.Option {
 		friend.FirstName, friend.LastName, bought.patient = "Gift", "Recipient", friend
 		return addressed(func(first, last, _, _ *string) { *first, *last = friend.FirstName, friend.LastName })
 	case 3:
-		return []shopsim.Option{shopsim.WithItem(shopsim.OneOffKit())}
+		return []shopsim.Option{shopsim.WithItem(h.oneOffKit())}
+	case 4: // an add-on that is listed before the panel
+		return []shopsim.Option{shopsim.WithItem(shopsim.AddOnKit()), shopsim.EditOrder(func(o *shopifysim.Order) { slices.Reverse(o.Lines) })}
+	case 5:
+		units := 2 + h.rng.IntN(2)
+		return []shopsim.Option{
+			shopsim.WithItem(h.oneOffKit()),
+			shopsim.EditOrder(func(o *shopifysim.Order) { o.Lines[len(o.Lines)-1].Quantity = units }),
+			shopsim.EditCharge(func(c *rechargesim.Charge) { c.Lines[len(c.Lines)-1].Quantity = units }),
+		}
 	default:
 		return []shopsim.Option{shopsim.WithItem(shopsim.NonKit())}
 	}
-}
-
-// reverseOrder cancels or refunds a recent order.
-func (h *harness) reverseOrder() {
-	bought := h.purchases[max(len(h.purchases)-1-h.rng.IntN(pick(h.rng, 1, 1, 8)), 0)]
-	if sale, _ := h.shop.Sale(bought.OrderID); sale.Cancelled || sale.KitRefunded || sale.Refunded {
-		return
-	}
-	bought.reversedAt = h.clock.Now()
-	var sale shopsim.Sale
-	switch {
-	case h.chance(0.4):
-		sale = h.shop.CancelOrder(bought.OrderID)
-	case h.chance(0.5) && len(bought.kits) == 1:
-		sale = h.shop.Refund(bought.OrderID, bought.KitLineID)
-	default:
-		sale = h.shop.Refund(bought.OrderID)
-	}
-	h.record("orders cancelled or refunded", sale.OrderID, sale.Cancelled, sale.Refunded)
-	h.send(sale.OrderID, sale.Webhooks...)
 }
 
 // subscriberAction has a subscriber do something between renewals. It favours
@@ -184,7 +171,7 @@ func (h *harness) subscriberAction() {
 			h.buy(p, shopsim.OneOffKit())
 		}
 	case n <= 7:
-		h.buy(p, pick(h.rng, shopsim.OneOffKit(), shopsim.OneOffKit(), shopsim.NonKit()))
+		h.buy(p, pick(h.rng, shopsim.OneOffKit(), shopsim.AddOnKit(), shopsim.NonKit()))
 	case n <= 9:
 		p.panels = h.somePanels()
 		h.record("rotations reordered", p.ID, p.panels)

@@ -115,7 +115,7 @@ func checkOneOrder(t *testing.T, returning bool, choose func(point) fault) {
 	h.runOrder(returning, choose)
 	h.check()
 	for seen := range h.shown {
-		// With no later order to show that the listing has caught up, only a person can say that a kit is absent.
+		// Only a person can say that a kit is absent.
 		if seen.kind != journal.Unconfirmed {
 			t.Errorf("one failure opened a %s problem", seen.kind)
 		}

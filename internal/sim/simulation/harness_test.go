@@ -54,7 +54,7 @@ type harness struct {
 	handler         atomic.Pointer[http.Handler]
 	proxy           *httptest.Server // outlives the service's restarts
 	polled, swept   time.Time
-	polls           []time.Time // those that succeeded
+	catalog         catalogFile
 	backup          *backupFile
 	restores        []time.Time
 	webhooks        webhookQueue
@@ -65,6 +65,9 @@ type harness struct {
 	people          []*person
 	purchases       []*purchase
 	purchaseOf      map[int64]*purchase
+	unpaid          []*purchase // with a balance that is to be paid
+	openPages       []form
+	releases        []decision // of further units
 	shown           map[problemKey]bool
 	replacementsFor map[string]bool // the Tasso orders that the operator asked onekit to replace
 	serviceInputs
@@ -72,8 +75,9 @@ type harness struct {
 
 // serviceInputs is what the service has been given. A restore rolls it back.
 type serviceInputs struct {
-	acks  []ack
-	moves []move
+	acks      []ack
+	moves     []move
+	writeOffs []decision
 }
 
 func newHarness(t testing.TB, seed uint64, s setup) *harness {
@@ -83,6 +87,8 @@ func newHarness(t testing.TB, seed uint64, s setup) *harness {
 		portal: map[string][]string{}, purchaseOf: map[int64]*purchase{}, shown: map[problemKey]bool{}, replacementsFor: map[string]bool{},
 	}
 	h.shop = shopsim.Start(h.clock.Now)
+	h.catalog.revised = map[string]bool{}
+	h.shop.Tasso.SetConfigurations(allConfigurations()...)
 	h.shop.Tasso.SetUnverifiable(unverifiable)
 	h.shop.Tasso.Intercept(h.intercept(atTasso))
 	h.shop.Recharge.Intercept(h.intercept(atRecharge))
@@ -188,12 +194,10 @@ func (h *harness) work(passes int) {
 
 // runJobs runs the periodic jobs that are due.
 func (h *harness) runJobs() {
+	h.reloadCatalog()
 	if now := h.clock.Now(); now.Sub(h.polled) >= h.config.PollEvery {
 		h.polled = now
-		err := h.server.RunJob(h.ctx, server.Poll)
-		if h.afterPass(err); err == nil {
-			h.polls = append(h.polls, now)
-		}
+		h.afterPass(h.server.RunJob(h.ctx, server.Poll))
 	}
 	if now := h.clock.Now(); now.Sub(h.swept) >= h.config.SweepEvery {
 		h.swept = now
@@ -223,7 +227,7 @@ type backupFile struct {
 }
 
 func (h *harness) takeBackup(plain bool) {
-	old := &backupFile{path: h.config.DB + ".backup", at: h.clock.Now(), serviceInputs: serviceInputs{slices.Clip(h.acks), slices.Clip(h.moves)}}
+	old := &backupFile{path: h.config.DB + ".backup", at: h.clock.Now(), serviceInputs: serviceInputs{slices.Clip(h.acks), slices.Clip(h.moves), slices.Clip(h.writeOffs)}}
 	if h.backup = old; !plain {
 		h.must(schema.Backup(h.ctx, h.config.DB, old.path, schema.BackupOptions{Now: schema.At(old.at)}))
 		return
@@ -239,6 +243,12 @@ func (h *harness) restoreBackup() {
 	old := h.backup
 	h.serviceInputs, h.restores = old.serviceInputs, append(h.restores, h.clock.Now())
 	h.app.forgetAcks(old.at)
+	// The one thing that onekit assumes: Tasso lists within TASSO_SETTLE an order that the old file does not know of.
+	for _, order := range h.shop.Tasso.Orders() {
+		if latest := order.CreatedAt.Add(h.config.Settle); !order.CreatedAt.Before(old.at) && order.ListedAt.After(latest) {
+			h.shop.Tasso.SetListedAt(order.ID, latest)
+		}
+	}
 	h.restart(func() {
 		if old.plain != nil {
 			h.record("backups restored with cp", old.at)

@@ -69,6 +69,7 @@ func (r *randomFaults) withOverlap(f fault, order bool) fault {
 	case order && f.after && r.lateListing && r.chance(0.3):
 		late := h.clock.Now().Add(time.Hour + time.Duration(r.rng.Int64N(int64(20*time.Hour))))
 		f.overlap = func() {
+			h.record("orders that Tasso hid for hours")
 			if placed := h.shop.Tasso.OrdersAfter(h.tassoOrdersSeen); len(placed) > 0 {
 				h.shop.Tasso.SetListedAt(placed[len(placed)-1].ID, late)
 			}
@@ -99,9 +100,12 @@ func (r *randomFaults) changeConditions() {
 		h.record("outages", vendor, until)
 	}
 	if h.chance(0.15) {
-		lag := h.upTo(pick(h.rng, time.Second, time.Minute, 14*time.Minute))
+		lag := h.upTo(pick(h.rng, time.Second, time.Minute, h.config.Settle))
 		h.shop.Tasso.SetListLag(lag)
-		h.shop.Recharge.SetListingLag(lag)
+		h.shop.Recharge.SetListingLag(min(lag, 14*time.Minute))
+	}
+	if h.chance(0.2) {
+		h.repairCatalog()
 	}
 	if h.chance(0.05) {
 		h.shop.Tasso.ExpireTokens()

@@ -3,13 +3,15 @@ package simulation
 import (
 	"math/rand/v2"
 	"time"
+
+	"onekit/internal/journal"
 )
 
 // runShop runs the shop under random faults until it has sold so many orders, which takes three to four months.
 func (h *harness) runShop(seed uint64, orders int) {
 	r := &randomFaults{
 		h: h, rng: rand.New(rand.NewPCG(seed, 2)), severity: pick(h.rng, 0.3, 1, 1, 2.5),
-		downUntil: map[target]time.Time{}, lateListing: h.chance(0.3),
+		downUntil: map[target]time.Time{}, lateListing: h.chance(0.5),
 	}
 	h.shop.Tasso.SetBareListItems(h.chance(0.5))
 	h.shop.Tasso.SetUniqueSubjects(h.chance(0.5))
@@ -51,8 +53,13 @@ func (h *harness) runBusyPeriod(signups int) {
 			if h.chance(0.3) {
 				h.subscriberAction()
 			}
-			if h.chance(0.06) {
+			if h.chance(0.07) {
 				h.reverseOrder()
+			}
+			if h.chance(0.1) {
+				if h.editOrder(); h.chance(0.3) {
+					h.reverseOrder()
+				}
 			}
 		}
 		h.tick()
@@ -73,6 +80,9 @@ func (h *harness) tick() {
 		h.resume()
 		h.clearProblems()
 	}
+	if h.chance(0.08) {
+		h.submitOpenPage()
+	}
 	switch n := h.rng.IntN(400); {
 	case n < 3:
 		h.record("restarts")
@@ -88,22 +98,27 @@ func (h *harness) tick() {
 		h.unpromptedAction()
 	case n == 40:
 		h.send(0, h.shop.SignShopify("orders/paid", []byte(h.clock.Now().String())))
+	case n > 40 && n < 48:
+		h.changeCatalog()
+	case n >= 380:
+		h.payOldestBalance()
 	}
 }
 
-// drain runs the service until only work that needs an operator is left.
+// drain runs the service until only work that needs an operator is left, and every snooze has ended.
 func (h *harness) drain() {
 	h.resume()
 	for len(h.webhooks.waiting) > 0 {
 		h.advance(6 * time.Hour)
 	}
-	for _, d := range []time.Duration{time.Minute, 31 * time.Minute, 31 * time.Minute, 2 * time.Hour, 2 * day, 31 * time.Minute, 2 * time.Hour} {
+	for _, d := range []time.Duration{time.Minute, 31 * time.Minute, 31 * time.Minute, 2 * time.Hour, journal.SnoozeFor, 31 * time.Minute, 2 * time.Hour} {
 		h.advance(d)
 	}
 }
 
 // resolveAll has the operator clear every problem, and waits for every shipment to end.
 func (h *harness) resolveAll() {
+	h.repairCatalog()
 	for range 20 {
 		h.clearProblems()
 		h.advance(time.Minute)

@@ -36,6 +36,20 @@ type content struct {
 	body   [sha256.Size]byte
 }
 
+func contentOf(w shopsim.Webhook) content {
+	return content{inbox.Sender(path.Base(w.Path)), w.Topic(), sha256.Sum256(w.Body)}
+}
+
+// contentsOf returns the contents of those webhooks that have one of the topics.
+func contentsOf(webhooks []shopsim.Webhook, topics ...string) (contents []content) {
+	for _, webhook := range webhooks {
+		if slices.Contains(topics, webhook.Topic()) {
+			contents = append(contents, contentOf(webhook))
+		}
+	}
+	return contents
+}
+
 // send queues webhooks, which may vanish, repeat and overtake each other.
 func (h *harness) send(orderID int64, webhooks ...shopsim.Webhook) {
 	for _, webhook := range webhooks {
@@ -82,12 +96,12 @@ func (h *harness) post(webhook queuedWebhook) (accepted bool) {
 	}
 	if status == http.StatusOK {
 		h.record("webhooks answered 200", webhook.Topic(), webhook.orderID)
-		h.acks = append(h.acks, ack{content{inbox.Sender(path.Base(webhook.Path)), webhook.Topic(), sha256.Sum256(webhook.Body)}, webhook.orderID})
+		h.acks = append(h.acks, ack{contentOf(webhook.Webhook), webhook.orderID})
 	}
 	return status == http.StatusOK
 }
 
-// acknowledged reports whether the service has answered 200 to one of the topics about an order, and no restore has lost it.
-func (h *harness) acknowledged(orderID int64, topics ...string) bool {
-	return slices.ContainsFunc(h.acks, func(a ack) bool { return a.orderID == orderID && slices.Contains(topics, a.topic) })
+// acknowledged reports whether the service has answered 200 to one of the webhooks, and no restore has lost it.
+func (h *harness) acknowledged(webhooks []content) bool {
+	return slices.ContainsFunc(h.acks, func(a ack) bool { return slices.Contains(webhooks, a.content) })
 }
