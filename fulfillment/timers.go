@@ -89,9 +89,13 @@ func syncPause(tx *schema.Tx) {
 		Cause: "onekit has been paused since " + pausedAt.String() + ", and paid kits are waiting"})
 }
 
-// reconcileOrReport keeps one order's failure from failing the transaction.
+// reconcileOrReport keeps one order's failure from failing the transaction. It tries twice, so that a passing error alerts nobody.
 func (s *Service) reconcileOrReport(tx *schema.Tx, orderID int64) {
-	if err := tx.Try(func(tx *schema.Tx) error { return s.Reconcile(tx, orderID) }); err != nil {
+	reconcile := func(tx *schema.Tx) error { return s.Reconcile(tx, orderID) }
+	if tx.Try(reconcile) == nil {
+		return
+	}
+	if err := tx.Try(reconcile); err != nil {
 		s.Log.Error("reconciling an order failed", "order_id", orderID, "error", err)
 		queueAt(tx, orderID, tx.Now.Add(retryFailedAfter))
 		journal.Open(tx, journal.Problem{Kind: journal.OrderFailing, Subject: journal.Order(orderID), Cause: "onekit fails when it looks at the order", Private: err.Error()})
