@@ -16,6 +16,7 @@ type line struct {
 	products []string // the keys that a kit may have claimed it under, the preferred one first
 	paid     int      // units that have been paid for
 	kept     int      // those of them that have not been cancelled, refunded or removed
+	awaited  int      // units that are still on the order, and not known to be paid
 	reversal Reason   // what became of the rest
 	added    bool     // it, or a unit of it, came by an edit after the first payment
 }
@@ -43,6 +44,7 @@ func (f *facts) lines() []line {
 		var reversed int
 		reversed, l.reversal = f.reversed(l, pairs[i].Quantity)
 		l.kept = max(min(l.paid, l.Quantity-reversed), 0)
+		l.awaited = max(l.Quantity-reversed-l.kept, 0)
 		lines[i] = l
 	}
 	return lines

@@ -73,6 +73,7 @@ func decide(f *facts, c *conditions) *plan {
 	for _, s := range p.steps {
 		p.findProblems(s)
 	}
+	p.steps[0].problems = append(p.steps[0].problems, p.findUnpaid()...)
 	return p
 }
 

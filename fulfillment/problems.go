@@ -8,6 +8,7 @@ import (
 
 	"onekit/fulfillment/tassosync"
 	"onekit/internal/journal"
+	"onekit/schema"
 	"onekit/tasso"
 )
 
@@ -16,6 +17,7 @@ const (
 	orderWithin  = time.Hour
 	shipWithin   = 5 * 24 * time.Hour
 	arriveWithin = 10 * 24 * time.Hour
+	payWithin    = 3 * 24 * time.Hour
 	remindAfter  = 14 * 24 * time.Hour
 
 	// lookAgainAfter is the wait before another look at a problem that is excused.
@@ -49,6 +51,25 @@ func (p *plan) findProblems(s *step) {
 	if s.Number == 1 && p.unclaimed > 0 && p.screened(&Kit{}) == "" {
 		p.report(s, journal.Problem{Kind: journal.TooManyKits, Cause: fmt.Sprintf("the order paid for %d more than the %d kits that one order may have", p.unclaimed, maxUnits)})
 	}
+}
+
+// balanceDueAt is when an order that is only partly paid becomes a problem, or zero if no kit waits for its balance.
+func (p *plan) balanceDueAt() schema.Time {
+	waits := func(l *unitLine) bool { return l.awaited > 0 && (l.inCatalog() || len(l.kits) > 0) }
+	// An order with no payment on record can't be dated against the cut-over.
+	if why := p.screened(&Kit{}); why == TestOrder || why != "" && p.paidAt() != 0 || !slices.ContainsFunc(p.lines, waits) {
+		return 0
+	}
+	return max(p.order.UpdatedAt, p.paidAt()).Add(payWithin) // a copy may be undated
+}
+
+// findUnpaid returns the problem of a balance that stays unpaid. Shopify does not say which units it is for,
+// so if the order's paid copy was missed before an edit, a paid unit would otherwise wait with nobody told.
+func (p *plan) findUnpaid() []journal.Problem {
+	if due := p.balanceDueAt(); due == 0 || !p.passed(due) {
+		return nil
+	}
+	return []journal.Problem{{Kind: journal.PartlyPaid, Subject: journal.Order(p.order.ID), Cause: "the order is partly paid, and a kit waits for its balance"}}
 }
 
 func (p *plan) report(s *step, problem journal.Problem) {

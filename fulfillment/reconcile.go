@@ -29,11 +29,13 @@ type Reconciler struct {
 
 // Payment is a paid charge, and what is to be said of the kit that its subscription paid for.
 type Payment struct {
-	Charge      *inbox.Charge
-	Catalog     *catalog.Catalog
-	BeforeStart bool
-	Stopped     Reason // set if the kit was reversed or cancelled before it was sent
-	ToShip      bool   // the kit is of a panel, and is yet to be sent
+	Charge       *inbox.Charge
+	Catalog      *catalog.Catalog
+	BeforeStart  bool
+	Stopped      Reason // set if the kit was reversed or cancelled before it was sent
+	Panel        string // as the kit has it, which a later catalog may not
+	Subscription int64
+	ToShip       bool // the kit is of a panel, and is yet to be sent
 }
 
 // Reconcile looks at an order again. It is safe to repeat.
@@ -101,6 +103,8 @@ func (rc *Reconciler) reconcile(tx *schema.Tx, f *facts) (*plan, error) {
 	}
 	if p.claimable() {
 		p.store(tx)
+	} else {
+		journal.Sync(tx, journal.Order(f.order.ID), p.findUnpaid(), func(kind journal.Kind) bool { return kind == journal.PartlyPaid || kind == journal.OrderFailing })
 	}
 	if f.charge != nil {
 		rc.OnPayment(tx, p.paymentWithKit())
@@ -122,6 +126,7 @@ func (p *plan) paymentWithKit() Payment {
 			!slices.ContainsFunc(l.kits, func(s *step) bool { return !stopped(s) && s.Reason != ExtraKits }) {
 			payment.Stopped = l.kits[0].Reason
 		}
+		payment.Panel, payment.Subscription = l.kits[0].Panel, l.Subscription
 		payment.ToShip = slices.ContainsFunc(l.kits, func(s *step) bool {
 			return s.Panel != "" && (s.State == Waiting || s.State == Held) && (!s.FoundLate || s.waives(FoundLate))
 		})
@@ -135,6 +140,8 @@ func (p *plan) nextTimers() timers {
 	case p.claimable():
 	case p.charge != nil:
 		return timers{reconcileAt: p.charge.ClaimAt}
+	case p.balanceDueAt() > p.now:
+		return timers{reconcileAt: p.balanceDueAt()}
 	default:
 		return timers{}
 	}

@@ -22,6 +22,9 @@ type Paid struct {
 	KitStopped string
 	// PanelToShip is set while its kit, which is of a panel, is yet to be sent.
 	PanelToShip bool
+	// KitPanel is what the kit of KitSubscription ships. It counts even if the catalog has since lost its row.
+	KitPanel        string
+	KitSubscription int64
 }
 
 // Apply lets a paid charge move its subscriber's rotation, at most once. It is called again whenever its kit changes.
@@ -35,7 +38,7 @@ func Apply(tx *schema.Tx, charge Paid) {
 		}
 		// A charge that was passed over counts once a change of catalog or cut-over has given it a panel to ship.
 		passedOver := stored.Outcome == NoPanel || stored.Outcome == BeforeStart
-		if !passedOver || !charge.PanelToShip || charge.BeforeStart || len(panelLines(charge.Catalog, charge.Lines)) == 0 {
+		if !passedOver || !charge.PanelToShip || charge.BeforeStart || len(panelLines(charge)) == 0 {
 			stored.kitChanged(tx, charge)
 			return
 		}
@@ -45,7 +48,7 @@ func Apply(tx *schema.Tx, charge Paid) {
 		p.settle(tx, BeforeStart)
 		return
 	}
-	lines := panelLines(charge.Catalog, charge.Lines)
+	lines := panelLines(charge)
 	person, ambiguous := matchSubscriber(tx, charge.Charge)
 	var r *Rotation
 	if person != nil {
@@ -90,9 +93,13 @@ type panelLine struct {
 	subscriptionID int64
 }
 
-func panelLines(products *catalog.Catalog, lines []inbox.Line) (panels []panelLine) {
-	for _, line := range lines {
-		if item, _ := products.Find(line.SKU, line.Variant); item.Panel != "" && line.Subscription != 0 {
+func panelLines(charge Paid) (panels []panelLine) {
+	for _, line := range charge.Lines {
+		item, _ := charge.Catalog.Find(line.SKU, line.Variant)
+		if item.Panel == "" && line.Subscription == charge.KitSubscription {
+			item.Panel = charge.KitPanel
+		}
+		if item.Panel != "" && line.Subscription != 0 {
 			panels = append(panels, panelLine{item.Panel, line.Subscription})
 		}
 	}

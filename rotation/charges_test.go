@@ -132,3 +132,14 @@ func TestChargeIsRolledBackWhenItsStepFails(t *testing.T) {
 	r.WantNextPanel(sale, shopsim.Longevity, 1)
 	r.WantAllShippedOnce()
 }
+
+func TestAChargeCountsItsKitsPanelThoughTheCatalogHasLostTheRow(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	sale := r.Checkout(r.NewSubscriber(), shopsim.Performance)
+	r.Deliver(sale.Webhooks[0])
+	r.SetCatalog([]string{sale.SKU})
+	r.Deliver(sale.Webhooks[1])
+	r.WantShipped(sale)
+	r.WantNextPanel(sale, shopsim.Longevity, 1)
+}

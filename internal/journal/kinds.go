@@ -40,6 +40,7 @@ const (
 	KitTrouble         Kind = "kit_trouble"
 	TassoOrderMissing  Kind = "tasso_order_missing"
 	CancelledAfterSend Kind = "cancelled_after_send"
+	PartlyPaid         Kind = "partly_paid"
 	TooManyKits        Kind = "too_many_kits"
 	OrderFailing       Kind = "order_failing"
 	PaidAtCutover      Kind = "paid_at_cutover"

@@ -260,6 +260,16 @@
   notes: >-
     The order's page in Shopify, and the patient's in Tasso's portal, show which it is.
 
+- kind: partly_paid
+  title: A kit waits for the order's balance
+  meaning: >-
+    For 3 days an order has been partly paid, with a kit that onekit has never seen paid in full. Shopify does not say
+    which lines the balance is for, so the customer may have paid for this one.
+  next: >-
+    In Shopify, collect the balance or remove what is not paid for. The kits that are left then ship.
+  notes: >-
+    Usually an edit added a line, and the customer has not paid its invoice.
+
 - kind: too_many_kits
   title: An order has too many kits
   meaning: >-

@@ -50,6 +50,9 @@ func New(config Config) *Service {
 // NewReconciler returns a Reconciler that tells the rotations what becomes of each payment's kit.
 func NewReconciler() *fulfillment.Reconciler {
 	return &fulfillment.Reconciler{OnPayment: func(tx *schema.Tx, p fulfillment.Payment) {
-		rotation.Apply(tx, rotation.Paid{Charge: p.Charge, Catalog: p.Catalog, BeforeStart: p.BeforeStart, KitStopped: p.Stopped.Text(), PanelToShip: p.ToShip})
+		rotation.Apply(tx, rotation.Paid{
+			Charge: p.Charge, Catalog: p.Catalog, BeforeStart: p.BeforeStart,
+			KitStopped: p.Stopped.Text(), PanelToShip: p.ToShip, KitPanel: p.Panel, KitSubscription: p.Subscription,
+		})
 	}}
 }

@@ -84,6 +84,11 @@ func (h *harness) kitsUnderProblems() (kits []decision, unknown string) {
 		switch {
 		case problem.Kind == journal.UnknownProduct:
 			unknown = problem.Cause
+		case problem.Kind == journal.PartlyPaid: // it is about the whole order
+			bought := h.purchaseOf[problem.Subject.ID()]
+			for i, u := range bought.units {
+				kits = append(kits, decision{bought: bought, kit: fmt.Sprint("unit ", i), sku: u.product.SKU})
+			}
 		case problem.Subject.Noun() == "order" && !problem.Kind.Info().Event:
 			kit := h.lookAt(problem.Subject.Name())
 			kits = append(kits, decision{bought: h.purchaseOf[kit.OrderID], kit: kit.Ref, sku: kit.SKU})

@@ -82,6 +82,15 @@ func (h *harness) payBalance(bought *purchase) {
 	}
 }
 
+// settleBalance removes a line that was never paid for, and collects what is then left to pay.
+func (h *harness) settleBalance(bought *purchase) {
+	order, _ := h.shop.Shopify.Order(bought.OrderID)
+	if last := order.Lines[len(order.Lines)-1]; order.Outstanding > 0 && last.Current() > 0 && len(bought.unitsOn(last.ID)) == 0 && h.chance(0.5) {
+		h.changed(bought, "edits: lines removed", h.shop.RemoveLine(order.ID, last.ID))
+	}
+	h.payBalance(bought)
+}
+
 // payOldestBalance has the buyer who has put it off for longest pay for an edit.
 func (h *harness) payOldestBalance() {
 	if len(h.unpaid) > 0 {

@@ -8,6 +8,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/sim/rig"
+	"onekit/internal/sim/shopsim"
 	"onekit/server/admin"
 )
 
@@ -100,10 +101,14 @@ func (h *harness) clearProblems() {
 		case h.careless(0.05):
 			h.record("operator: resolved with nothing done", problem.Kind)
 			h.resolve(problem)
+		case problem.Kind == journal.PartlyPaid:
+			h.settleBalance(h.purchaseOf[problem.Subject.ID()])
 		case problem.Subject.Noun() == "order":
 			h.clearKitProblem(problem)
 		case problem.Kind == journal.UnknownProduct:
-			retryOnDiskError(h, func() (struct{}, error) { return struct{}{}, rig.IgnoreNonKit(h.ctx, h.admin()) })
+			h.do("catalog ignore", "", func(a *admin.Admin) (admin.Result, error) {
+				return a.IgnoreProducts(h.ctx, operator, admin.IgnoreRequest{SKUs: []string{shopsim.NonKit().SKU}})
+			})
 			h.repairCatalog()
 		case problem.Kind == journal.BadCatalog, problem.Kind == journal.UnknownVariant:
 			h.repairCatalog()
