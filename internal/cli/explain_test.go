@@ -114,10 +114,16 @@ func TestAuditFailsOnAFileBrokenForEachCheck(t *testing.T) {
 			"DELETE FROM problems WHERE kind = 'delivery_unreadable'",
 			"UPDATE deliveries SET state = 'pending', due_at = 1 WHERE id = 1; DELETE FROM delivery_bodies WHERE id = 1",
 		},
-		"every paid order has a kit or a reason": {
+		"every paid unit is accounted for": {
 			"DELETE FROM kits WHERE state = 'held'",
 			"DELETE FROM orders; UPDATE charges SET claim_at = NULL; DELETE FROM kits WHERE state = 'held'",
+		},
+		"every kit that is owed is on its way or under a problem": {
 			"DELETE FROM problems WHERE kind = 'bad_address'",
+			"UPDATE kits SET state = 'cancelled', reason = 'by_operator' WHERE state = 'held'",
+		},
+		"every further send was allowed by a person": {
+			"INSERT INTO sends (kit_id, permit, authorised_by, run_id, at, outcome) SELECT kit_id, 1, 'nobody', run_id, at, 'reply_lost' FROM sends",
 		},
 		"every paid charge is recorded": {"DELETE FROM processed_charges WHERE panel = 'energy'"},
 		"rotation steps match charges": {

@@ -102,7 +102,7 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			sale := i.Sell(i.Buy(i.NewSubscriber(), shopsim.OneOffKit()))
 			i.Wait(31 * time.Minute)
 			i.Sell(i.Exchange(sale.OrderID, sale.KitLineID, shopsim.AddOnKit()))
-			i.Wait(31 * time.Minute)
+			i.Live(2, 31*time.Minute)
 			i.ok("problems", "resolve", "--kind", journal.CancelledAfterSend, "--note", "she keeps it")
 			i.opened()
 			i.follow("kits retry {}")

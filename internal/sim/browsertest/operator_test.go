@@ -107,6 +107,25 @@ func TestResolveTheTickedProblems(t *testing.T) {
 	if open := r.Problems(); len(open) != 1 || open[0].Subject != journal.Order(sales[1].OrderID) {
 		t.Errorf("still open: %+v", open)
 	}
+	b.click("Snoozed 2")
+	b.see(sales[0].OrderName, "Snoozed until")
+	b.inspect("snoozed")
+}
+
+func TestMarkTheUnknownProductsAsNoKits(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t)
+	r.Sell(r.Buy(r.NewCustomer(), shopsim.Product{SKU: "MUG & SAUCER", Title: "Stone Mug", Cents: 900}, shopsim.Product{SKU: "CAP+", Title: "Cap", Cents: 900}))
+	r.SetCatalog(nil, "BROKEN")
+
+	b := signIn(t, r)
+	b.click("See the catalog")
+	b.see("Stone Mug", "last good catalog")
+	b.inspect("unknown-products")
+	b.click("None of these is a kit")
+	b.click("Mark as no kit")
+	b.see("Marked as no kit: CAP+, MUG & SAUCER.")
+	r.WantProblems(journal.BadCatalog)
 }
 
 func TestTheKeyboardSkipsToTheContent(t *testing.T) {
