@@ -22,6 +22,8 @@ func (in *Inspection) MayReplace() error {
 		return refuse("Tasso order %s has just been replaced in Tasso's portal; look again", in.TassoOrderID)
 	case in.step.reversal != "":
 		return refuse("kit %s can't be replaced, because %s", in.Ref(), in.step.reversal.Text())
+	case in.onWrongLine():
+		return refuse("kit %s was imported, and Tasso order %s is for another of the order's tests; replace it in Tasso's portal, and onekit will follow", in.Ref(), in.TassoOrderID)
 	case in.configuration() == "" || in.plan.buyer() == 0 && !in.Decisions.Assigned:
 		return refuse("onekit never saw the order behind kit %s; replace it in Tasso's portal, and onekit will follow", in.Ref())
 	default:

@@ -74,7 +74,7 @@ func (in *Inspection) HasSKU(sku string) bool {
 // Line returns the line of the order that the kit is for, or nil if that is not known or was refunded.
 // It also returns the subjects of all the kits of the same unit.
 func (in *Inspection) Line() (line *inbox.Line, sameUnit []journal.Subject) {
-	if in.step.line == nil || in.step.reversal != "" {
+	if in.step.line == nil || in.step.reversal != "" || in.onWrongLine() {
 		return nil, nil
 	}
 	for _, s := range in.plan.steps {
@@ -85,6 +85,13 @@ func (in *Inspection) Line() (line *inbox.Line, sameUnit []journal.Subject) {
 	line = new(in.step.line.Line)
 	line.SKU = cmp.Or(line.SKU, in.SKU)
 	return line, sameUnit
+}
+
+// onWrongLine reports whether the kit was imported before Tasso showed its test, which has turned out to be another line's.
+func (in *Inspection) onWrongLine() bool {
+	order := in.plan.tassoOrder(in.step)
+	return in.Decisions.Imported && !in.plan.isTest(&in.Kit, order) &&
+		slices.ContainsFunc(in.plan.steps, func(other *step) bool { return in.plan.isTest(&other.Kit, order) })
 }
 
 // unitNumber is the Number of the first kit of this one's unit.

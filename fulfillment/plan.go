@@ -114,6 +114,9 @@ func (p *plan) next(s *step) verdict {
 	if v := p.afterSends(s); v.state != "" {
 		return v
 	}
+	if s.Reason == Erased { // nothing else records a guest's erasure
+		return verdict{state: Skipped, reason: Erased}
+	}
 	if reason := p.screened(&s.Kit); reason != "" {
 		return verdict{state: Skipped, reason: reason}
 	}
@@ -123,7 +126,7 @@ func (p *plan) next(s *step) verdict {
 		return verdict{state: Skipped, reason: LineRemoved}
 	case s.reversal != "":
 		return verdict{state: Cancelled, reason: s.reversal}
-	case s.Reason == Erased || person.erasedAt >= s.PaidAt:
+	case person.erasedAt >= s.PaidAt:
 		return verdict{state: Skipped, reason: Erased}
 	case s.Configuration == "" && len(p.lines) > 0 && !slices.ContainsFunc(p.lines, func(l *unitLine) bool { return l.SKU == "" && p.awaitsDetails() }):
 		return verdict{state: Skipped, reason: NoKitLine}

@@ -2,6 +2,7 @@ package fulfillment_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/server"
 	"onekit/server/admin"
 )
 
@@ -123,4 +125,25 @@ func TestReplacementOfARetiredConfigurationTakesTheNewOneOnRetry(t *testing.T) {
 	wantKits(r, sale, "ordered", "held tasso_refused")
 	act(r, nth(sale, 2), &admin.RetryRequest{})
 	wantShipped(r, sale.Customer, old, current)
+}
+
+func TestImportedKitIsNeverReplacedByAnotherTest(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
+	importAddOn := func() shopsim.Sale {
+		sale := r.Buy(r.NewSubscriber(), shopsim.OneOffKit(), shopsim.AddOnKit())
+		sent := r.Tasso.AddOrder(addPatient(r, sale.Customer), shopsim.AddOnKit().Configuration)
+		r.Tasso.SetStatus(sent, "failed")
+		file := fmt.Sprintf("shopify_order_id,tasso_order_id\n%d,%s\n", sale.OrderID, sent)
+		_, err := r.Admin.ImportKits(t.Context(), rigtest.Tester, strings.NewReader(file), admin.ImportOptions{})
+		r.Must(err)
+		return sale
+	}
+	orderFirst, tassoFirst := r.Sell(importAddOn()), importAddOn()
+	r.Run(server.Poll)
+	r.Sell(tassoFirst)
+	wantRefused(r, rigtest.Ref(orderFirst), &admin.ReplaceRequest{}, "another of the order's tests")
+	act(r, rigtest.Ref(tassoFirst), &admin.ReplaceRequest{})
+	wantShipped(r, tassoFirst.Customer, shopsim.AddOnKit(), shopsim.AddOnKit())
+	r.WantAudit()
 }

@@ -33,6 +33,9 @@ func (p *plan) claimUnits() {
 	slices.SortStableFunc(p.lines, func(a, b *unitLine) int {
 		return cmp.Or(trueFirst(a.Subscription != 0, b.Subscription != 0), trueFirst(a.kept > 0, b.kept > 0), trueFirst(a.item.Panel != "", b.item.Panel != ""))
 	})
+	for _, s := range p.steps {
+		s.Configuration = cmp.Or(s.Configuration, p.tassoOrders[s.TassoOrderID].Configuration) // an import names no test
+	}
 	for _, matches := range lineMatches {
 		for _, s := range p.steps {
 			for _, l := range p.lines {
