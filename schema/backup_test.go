@@ -61,7 +61,7 @@ func TestRestoreKeepsTheOldFileWithItsLog(t *testing.T) {
 			}
 			return failures
 		})
-	}, "SELECT sku FROM skipped_skus"))
+	}, "SELECT subject FROM erased_subjects"))
 
 	kept, err := Restore(t.Context(), backup, crashed, 2)
 	must(t, err)

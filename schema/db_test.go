@@ -38,14 +38,14 @@ func mustOpen(t *testing.T, path string, mode Mode) *DB {
 	return db
 }
 
-// put writes a row that rows lists.
+// put writes a row that rows lists. Any table would do, and this one has a single column.
 func put(name string) func(*Tx) error {
-	return func(tx *Tx) error { tx.Exec("INSERT INTO skipped_skus VALUES (?, 1, 1)", name); return nil }
+	return func(tx *Tx) error { tx.Exec("INSERT INTO erased_subjects VALUES (?)", name); return nil }
 }
 
 func rows(t *testing.T, db *DB) []string {
 	t.Helper()
-	names, err := Column[string](db.Read(t.Context()), "SELECT sku FROM skipped_skus ORDER BY sku")
+	names, err := Column[string](db.Read(t.Context()), "SELECT subject FROM erased_subjects ORDER BY subject")
 	must(t, err)
 	return names
 }
@@ -74,8 +74,8 @@ func contents(t *testing.T, path string) []byte {
 	return data
 }
 
-// withSecondMigration is the schema of a later release.
-func withSecondMigration(t *testing.T, statement string) fs.FS {
+// withNextMigration is the schema of a later release.
+func withNextMigration(t *testing.T, statement string) fs.FS {
 	t.Helper()
 	names, err := fs.Glob(migrations(), "*.sql")
 	must(t, err)
@@ -163,7 +163,7 @@ func TestOneServicePerFile(t *testing.T) {
 func TestAForeignOrNewerFileIsRefusedAndUnchanged(t *testing.T) {
 	t.Parallel()
 	newer, foreign, text := tempPath(t), tempPath(t), tempPath(t)
-	db, err := open(t.Context(), newer, Options{Mode: ReadWrite}, withSecondMigration(t, "CREATE TABLE later (x);"))
+	db, err := open(t.Context(), newer, Options{Mode: ReadWrite}, withNextMigration(t, "CREATE TABLE later (x);"))
 	must(t, err)
 	must(t, db.Close())
 	pool, err := connect(nil, dsn(foreign, "mode=rwc"))
@@ -189,7 +189,7 @@ func TestAForeignOrNewerFileIsRefusedAndUnchanged(t *testing.T) {
 
 func TestAMigrationIsBackedUpFirstAndNeverRunsBesideAService(t *testing.T) {
 	t.Parallel()
-	path, later := tempPath(t), withSecondMigration(t, "DELETE FROM skipped_skus;")
+	path, later := tempPath(t), withNextMigration(t, "DELETE FROM erased_subjects;")
 	old := mustOpen(t, path, Serve)
 	must(t, old.Write(t.Context(), put("a")))
 	if _, err := open(t.Context(), path, Options{Mode: ReadWrite}, later); !errors.Is(err, ErrRunning) {
@@ -197,7 +197,7 @@ func TestAMigrationIsBackedUpFirstAndNeverRunsBesideAService(t *testing.T) {
 	}
 	must(t, old.Close())
 
-	_, err := open(t.Context(), path, Options{Mode: Serve}, withSecondMigration(t, "DELETE FROM skipped_skus;\nDROP TABLE absent;"))
+	_, err := open(t.Context(), path, Options{Mode: Serve}, withNextMigration(t, "DELETE FROM erased_subjects;\nDROP TABLE absent;"))
 	wantError(t, err, "absent")
 	untouched := mustOpen(t, path, ReadOnly)
 	wantRows(t, untouched, "a")

@@ -16,7 +16,7 @@ import (
 )
 
 // addRow is a migration whose effect rows shows.
-const addRow = "INSERT INTO skipped_skus VALUES ('migrated', 1, 1);"
+const addRow = "INSERT INTO erased_subjects VALUES ('migrated');"
 
 // oldBackup returns a backup that holds the row "a", alone in its folder.
 func oldBackup(t *testing.T) string {
@@ -50,7 +50,7 @@ func TestAnOlderFileIsReadFromAMigratedCopyThatLeavesNoTrace(t *testing.T) {
 	must(t, errors.Join(os.Chmod(path, 0o400), os.Chmod(filepath.Dir(path), 0o500)))
 	defer os.Chmod(filepath.Dir(path), 0o700) //nolint:errcheck // removing the folder reports a failure
 
-	db := mustOpenWith(t, path, ReadOnly, withSecondMigration(t, addRow))
+	db := mustOpenWith(t, path, ReadOnly, withNextMigration(t, addRow))
 	wantEntries(t, temp, 0) // while it is still open, so a kill leaves nothing
 	wantRows(t, db, "a", "migrated")
 	if err := db.Write(t.Context(), put("b")); !errors.Is(err, ErrReadOnly) || db.Path() != path {
@@ -86,14 +86,14 @@ func TestTheCopyIsPrivateAndRemovedWhenItsMigrationIsInterrupted(t *testing.T) {
 		copies, _ = filepath.Glob(filepath.Join(temp, "*", "*"))
 		wantPrivate(t, copies...)
 	}
-	if _, err := open(ctx, path, Options{}, withSecondMigration(t, addRow+"\n"+endless)); err == nil || len(copies) == 0 {
+	if _, err := open(ctx, path, Options{}, withNextMigration(t, addRow+"\n"+endless)); err == nil || len(copies) == 0 {
 		t.Errorf("the interrupted open made %v and gives %v", copies, err)
 	}
 	wantEntries(t, temp, 0)
 }
 
 func TestTheCopyStaysReadableAfterCancelledQueries(t *testing.T) {
-	db := mustOpenWith(t, oldBackup(t), ReadOnly, withSecondMigration(t, addRow))
+	db := mustOpenWith(t, oldBackup(t), ReadOnly, withNextMigration(t, addRow))
 	for range readers + 1 {
 		ctx, cancel := context.WithCancel(t.Context())
 		duringQuery = cancel
@@ -108,7 +108,7 @@ func TestTheCopyStaysReadableAfterCancelledQueries(t *testing.T) {
 			return nil
 		}
 		return Each(db.Read(t.Context()), func(name *string) []any { return []any{name} },
-			func(string) error { return nest(depth - 1) }, "SELECT sku FROM skipped_skus")
+			func(string) error { return nest(depth - 1) }, "SELECT subject FROM erased_subjects")
 	}
 	must(t, nest(readers))
 	wantRows(t, db, "a", "migrated")
@@ -116,7 +116,7 @@ func TestTheCopyStaysReadableAfterCancelledQueries(t *testing.T) {
 
 func TestTheCopyIsConsistentWhileAnOlderServiceWrites(t *testing.T) {
 	t.Parallel()
-	service, later := mustOpen(t, tempPath(t), Serve), withSecondMigration(t, addRow)
+	service, later := mustOpen(t, tempPath(t), Serve), withNextMigration(t, addRow)
 	putPair := func(n int) error {
 		return service.Write(t.Context(), func(tx *Tx) error {
 			return errors.Join(put("a"+strconv.Itoa(n))(tx), put("z"+strconv.Itoa(n))(tx))
@@ -145,7 +145,7 @@ func TestTheCopyIsConsistentWhileAnOlderServiceWrites(t *testing.T) {
 func TestABackupKeepsAnOlderSchemaUnlessItIsRedacted(t *testing.T) {
 	t.Parallel()
 	source, plain, redacted := oldBackup(t), tempPath(t), tempPath(t)
-	before, later := contents(t, source), withSecondMigration(t, "ALTER TABLE skipped_skus RENAME TO renamed;")
+	before, later := contents(t, source), withNextMigration(t, "ALTER TABLE erased_subjects RENAME TO renamed;")
 	must(t, backup(t.Context(), source, plain, BackupOptions{Now: 1}, later))
 	wantRows(t, mustOpen(t, plain, ReadOnly), "a") // the older release still reads it
 
@@ -162,8 +162,8 @@ func TestABackupKeepsAnOlderSchemaUnlessItIsRedacted(t *testing.T) {
 
 func TestAnOlderBackupIsMigratedBeforeItReplacesTheFile(t *testing.T) {
 	t.Parallel()
-	source, path, later := oldBackup(t), tempPath(t), withSecondMigration(t, addRow)
-	_, err := restore(t.Context(), source, path, 2, withSecondMigration(t, "DROP TABLE absent;"))
+	source, path, later := oldBackup(t), tempPath(t), withNextMigration(t, addRow)
+	_, err := restore(t.Context(), source, path, 2, withNextMigration(t, "DROP TABLE absent;"))
 	if wantError(t, err, "absent"); exists(path) {
 		t.Error("a backup that could not be migrated was put in place")
 	}

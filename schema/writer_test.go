@@ -47,7 +47,7 @@ func TestOneBatchIsolatesItsJobsAndPutsIntakeFirst(t *testing.T) {
 		submit(db.Write, "breaks a rule", "UNIQUE", put("good"))
 		submit(db.Write, "finds no row", ErrConflict.Error(), func(tx *Tx) error { tx.ExecOne("DELETE FROM marks WHERE false"); return nil })
 		submit(db.Write, "panics mid-read", "panic: oops", func(tx *Tx) error {
-			return Each(tx.Reader, func(name *string) []any { return []any{name} }, func(string) error { panic("oops") }, "SELECT sku FROM skipped_skus")
+			return Each(tx.Reader, func(name *string) []any { return []any{name} }, func(string) error { panic("oops") }, "SELECT subject FROM erased_subjects")
 		})
 		submit(db.Write, "nests", "", func(tx *Tx) error {
 			_ = tx.Try(func(tx *Tx) error { _ = put("inner")(tx); panic("oops") })
@@ -170,7 +170,7 @@ func TestACheckpointThatAReaderBlocksIsTriedAgain(t *testing.T) {
 		must(t, Each(db.Read(t.Context()), func(name *string) []any { return []any{name} }, func(string) error {
 			defer time.Sleep(time.Minute)
 			return db.Write(t.Context(), put("b"))
-		}, "SELECT sku FROM skipped_skus"))
+		}, "SELECT subject FROM erased_subjects"))
 		time.Sleep(time.Second)
 		synctest.Wait()
 		must(t, os.WriteFile(plain, contents(t, db.Path()), 0o600))

@@ -42,9 +42,10 @@ WHERE closed_at IS NULL AND kind IN ('vendor_down', 'job_failing', 'bad_signatur
 
 ------------------------------------------------------------------- inbox
 
+-- Only an open paid_at_cutover carries over. Whoever resolved one left the order to the previous system.
 ALTER TABLE orders ADD COLUMN announced_at INTEGER;
 UPDATE orders SET announced_at = updated_at
-WHERE id IN (SELECT CAST(substr(subject, length('order:') + 1) AS INTEGER) FROM problems WHERE kind = 'paid_at_cutover');
+WHERE id IN (SELECT CAST(substr(subject, length('order:') + 1) AS INTEGER) FROM problems WHERE kind = 'paid_at_cutover' AND closed_at IS NULL);
 
 ALTER TABLE reversals RENAME TO old_reversals;
 CREATE TABLE reversals (
@@ -169,7 +170,6 @@ UPDATE upgrade SET resolved_by = (
     FROM problems p, old_kits k WHERE p.subject = upgrade.subject AND k.id = upgrade.id AND CASE k.state
         WHEN 'held' THEN kind = k.reason
         WHEN 'unconfirmed' THEN kind = 'unconfirmed'
-        WHEN 'skipped' THEN kind = 'paid_at_cutover'
         WHEN 'ordered' THEN kind IN ('kit_trouble', 'not_shipped', 'stuck_in_transit', 'tasso_order_missing')
             AND NOT EXISTS (SELECT 1 FROM old_kits other WHERE other.replaces = k.tasso_order_id AND other.state <> 'cancelled') END
     ORDER BY p.id DESC LIMIT 1)
@@ -190,6 +190,8 @@ INSERT INTO kits
 SELECT k.id, order_id, number, NULL, 0, 0, sku, configuration, '', '', 0,
        iif(replaces IS NULL, NULL, coalesce(unit.original, 1)), replaces, customer_id, paid_at, claimed_at, 0,
        json_patch(overrides, json_object(
+           -- A further unit had a kit only if a person had ordered it.
+           'waived', iif(number > 1 AND replaces IS NULL, json_insert(coalesce(overrides -> 'waived', '[]'), '$[#]', 'extra_kits'), overrides -> 'waived'),
            'dismissed', iif(overrides ->> 'dismissed' IS NULL, NULL, json((
                SELECT json_group_array(t.id) FROM old_tasso_orders t
                WHERE kit_id IS NULL AND seq <= overrides ->> 'dismissed' AND patient_id IN (

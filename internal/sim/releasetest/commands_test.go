@@ -52,7 +52,7 @@ kits address {bad_address} --line1 Main --city Provo --state UT --zip 84604
 kits assign {likely_gift} {unpaid.customer}
 kits link {possible_duplicate} {possible_duplicate.candidate}
 kits resend {unconfirmed_not_at_tasso} --yes
-kits cancel {no_charge}
+kits cancel {no_charge} --note refunded
 kits replace {kit_trouble}
 kits extra {extra_open}
 kits extra {extra_open} --unit 3
