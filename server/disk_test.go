@@ -19,14 +19,16 @@ import (
 )
 
 // setDiskFull makes SQLite itself answer SQLITE_FULL, by a limit on the file's
-// pages. Triggers stand in for the log, which needs room for any change to a kit.
+// pages. Triggers stand in for the log, which needs room for any change to a kit or a send.
 func setDiskFull(r *rigtest.Rig, full bool) error {
 	return r.Admin.DB.Write(r.T.Context(), func(tx *schema.Tx) error {
 		pages := 1 << 30
-		tx.Exec("DROP TRIGGER IF EXISTS needs_room")
-		if full {
-			tx.Exec("CREATE TRIGGER needs_room AFTER UPDATE ON kits BEGIN INSERT INTO marks VALUES (hex(random()), 1, hex(zeroblob(1000000))); END")
-			pages = 1 // which SQLite raises to the present size
+		for _, table := range []string{"kits", "sends"} {
+			tx.Exec("DROP TRIGGER IF EXISTS needs_room_" + table)
+			if full {
+				tx.Exec(fmt.Sprintf("CREATE TRIGGER needs_room_%[1]s AFTER UPDATE ON %[1]s BEGIN INSERT INTO marks VALUES (hex(random()), 1, hex(zeroblob(1000000))); END", table))
+				pages = 1 // which SQLite raises to the present size
+			}
 		}
 		_, err := schema.Value[int](tx.Reader, fmt.Sprint("PRAGMA max_page_count = ", pages))
 		return err

@@ -108,9 +108,9 @@ func TestNoHotQueryScansAWholeTable(t *testing.T) {
 	// A partial index holds only work that waits, or one row for each live subscription.
 	partial := column("SELECT name FROM sqlite_schema WHERE type = 'index' AND sql LIKE '% WHERE %' AND name NOT IN " +
 		"('kits_customer', 'kits_tasso_order', 'orders_name', 'orders_customer', 'charges_order', 'deliveries_subject', 'patients_customer', " +
-		"'tasso_orders_tracking', 'tasso_orders_placed', 'processed_charges_customer', 'rotations_subscription')")
-	// These tables have a row for each channel, stage, product or erasure (e), and not for each order.
-	bounded := regexp.MustCompile(`^SCAN (CONSTANT ROW|\(subquery-\d+\)|\S+ VIRTUAL TABLE.*|span|channels|c|e|kit_stages|skipped_skus|sqlite_schema)$`)
+		"'tasso_orders_tracking', 'processed_charges_customer', 'rotations_subscription')")
+	// These tables have a row for each channel, stage, product, start or erasure (e), and not for each order.
+	bounded := regexp.MustCompile(`^SCAN (CONSTANT ROW|\(subquery-\d+\)|\S+ VIRTUAL TABLE.*|span|channels|c|e|kit_stages|catalog|catalog_history|other_products|runs|sqlite_schema)$`)
 
 	var checked int
 	for key := range queries.Range {
@@ -119,7 +119,12 @@ func TestNoHotQueryScansAWholeTable(t *testing.T) {
 			continue
 		}
 		checked++
-		for _, step := range column("EXPLAIN QUERY PLAN "+query, make([]any, 40)...) {
+		plan := column("EXPLAIN QUERY PLAN "+query, make([]any, 40)...)
+		for _, step := range plan {
+			// This reads a subquery's result. The subquery's own steps are checked too.
+			if name, ok := strings.CutPrefix(step, "SCAN "); ok && slices.Contains(plan, "CO-ROUTINE "+name) {
+				continue
+			}
 			_, index, _ := strings.Cut(step, " INDEX ")
 			scans := strings.HasPrefix(step, "SCAN ") && !bounded.MatchString(step) && !slices.Contains(partial, index)
 			// Walking an index of every row, from a bound that excludes only NULL, is a scan too.

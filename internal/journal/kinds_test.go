@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -11,18 +12,21 @@ import (
 
 func TestEachKindHasOneEntryInTheTable(t *testing.T) {
 	t.Parallel()
-	source, err := os.ReadFile("kinds.go")
-	if err != nil {
+	source, errKinds := os.ReadFile("kinds.go")
+	reasons, errReasons := os.ReadFile("../../fulfillment/reasons.go")
+	if err := errors.Join(errKinds, errReasons); err != nil {
 		t.Fatal(err)
 	}
+	// A reason to hold a kit is a kind too, and needs no constant here.
+	source = append(source, regexp.MustCompile(`(?s)// Why a kit is held.*?\n\)`).Find(reasons)...)
 	var declared []journal.Kind
-	for _, match := range regexp.MustCompile(`Kind = "(\w+)"`).FindAllSubmatch(source, -1) {
+	for _, match := range regexp.MustCompile(`(?:Kind|Reason) = "(\w+)"`).FindAllSubmatch(source, -1) {
 		declared = append(declared, journal.Kind(match[1]))
 	}
 	listed := journal.Kinds()
-	slices.Sort(declared)
+	declared = slices.Compact(slices.Sorted(slices.Values(declared)))
 	if slices.Sort(listed); !slices.Equal(listed, declared) {
-		t.Errorf("kinds.yaml has\n%v, and kinds.go declares\n%v", listed, declared)
+		t.Errorf("kinds.yaml has\n%v, and kinds.go and the reasons for a hold declare\n%v", listed, declared)
 	}
 }
 

@@ -158,15 +158,15 @@ CREATE TABLE kits (
 ) STRICT;
 
 -- What each old kit's history and problems say of it.
-CREATE TEMP TABLE upgrade (id INTEGER PRIMARY KEY, subject TEXT, cancelled_by TEXT, resolved_by TEXT, resent_by TEXT, resent_at INTEGER);
+CREATE TEMP TABLE upgrade (id INTEGER PRIMARY KEY, subject TEXT, cancelled_by TEXT, resolved_by TEXT, resolved_at INTEGER, resent_by TEXT, resent_at INTEGER);
 INSERT INTO upgrade (id, subject) SELECT id, 'order:' || order_id || iif(number > 1, '-' || number, '') FROM old_kits;
 UPDATE upgrade SET cancelled_by = coalesce((
     SELECT nullif(actor, '') FROM history h WHERE h.subject = upgrade.subject AND event = 'kit.cancelled' ORDER BY id DESC LIMIT 1), 'an operator')
 WHERE id IN (SELECT id FROM old_kits WHERE reason = 'by_operator');
 -- A kit was left as it stood if a person resolved the latest problem about that, and the kit has not moved since.
-UPDATE upgrade SET resolved_by = (
+UPDATE upgrade SET (resolved_by, resolved_at) = (
     SELECT iif(closed_by <> '' AND NOT EXISTS (
-        SELECT 1 FROM history h WHERE h.subject = p.subject AND at > closed_at AND event GLOB 'kit.*' AND event <> 'kit.not_returned'), closed_by, NULL)
+        SELECT 1 FROM history h WHERE h.subject = p.subject AND at > closed_at AND event GLOB 'kit.*' AND event <> 'kit.not_returned'), closed_by, NULL), closed_at
     FROM problems p, old_kits k WHERE p.subject = upgrade.subject AND k.id = upgrade.id AND CASE k.state
         WHEN 'held' THEN kind = k.reason
         WHEN 'unconfirmed' THEN kind = 'unconfirmed'
@@ -192,10 +192,11 @@ SELECT k.id, order_id, number, NULL, 0, 0, sku, configuration, '', '', 0,
        json_patch(overrides, json_object(
            -- A further unit had a kit only if a person had ordered it.
            'waived', iif(number > 1 AND replaces IS NULL, json_insert(coalesce(overrides -> 'waived', '[]'), '$[#]', 'extra_kits'), overrides -> 'waived'),
-           'dismissed', iif(overrides ->> 'dismissed' IS NULL, NULL, json((
-               SELECT json_group_array(t.id) FROM old_tasso_orders t
-               WHERE kit_id IS NULL AND seq <= overrides ->> 'dismissed' AND patient_id IN (
-                   SELECT id FROM patients p WHERE p.customer_id = k.customer_id OR unreadable)))),
+           -- Whoever resolved a kit's problem had been shown its candidates, so they are not reported again.
+           'dismissed', iif(overrides ->> 'dismissed' IS NOT NULL OR resolved_by IS NOT NULL AND (state = 'unconfirmed' OR reason = 'possible_duplicate'), json((
+               SELECT json_group_array(t.id) FROM old_tasso_orders t INDEXED BY tasso_orders_patient
+               WHERE kit_id IS NULL AND (seq <= overrides ->> 'dismissed' OR resolved_by IS NOT NULL AND first_seen_at <= resolved_at) AND patient_id IN (
+                   SELECT id FROM patients p WHERE p.customer_id = k.customer_id UNION ALL SELECT id FROM patients WHERE unreadable))), NULL),
            'resend', iif(resent_by IS NOT NULL OR doubts > 0 AND state IN ('sending', 'ordered'), json_object(
                'permit', 1, 'by', coalesce(resent_by, ''), 'at', strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(resent_at, sent_at) / 1000.0, 'unixepoch')), NULL),
            'write_off', iif(coalesce(cancelled_by, resolved_by) IS NULL, NULL, json_object('by', coalesce(cancelled_by, resolved_by), 'status', status)))),

@@ -14,7 +14,6 @@ import (
 	"onekit/internal/sim/shopsim"
 	"onekit/schema"
 	"onekit/server"
-	"onekit/server/admin"
 )
 
 // openProblems opens a problem for each of so many subscribers, from an id on.
@@ -28,9 +27,14 @@ func (r notifyRig) openProblems(kind journal.Kind, from, n int64) {
 	r.Drain()
 }
 
-func (r notifyRig) resolveAll(kind journal.Kind) {
+// closeProblems closes what openProblems opened, as when the cause has gone.
+func (r notifyRig) closeProblems(kind journal.Kind, from, n int64) {
 	r.T.Helper()
-	r.Did(r.Admin.Resolve(r.T.Context(), rigtest.Tester, admin.ProblemSelection{Kind: kind}))
+	r.Write(func(tx *schema.Tx) {
+		for id := from; id < from+n; id++ {
+			journal.Close(tx, journal.Subscriber(id), kind)
+		}
+	})
 	r.Drain()
 }
 
@@ -101,10 +105,10 @@ func TestFiveHundredProblemsMakeAHandfulOfMessages(t *testing.T) {
 		t.Errorf("the alerts told of %d problems, want 501", counted)
 	}
 
-	r.Did(r.Admin.Resolve(t.Context(), rigtest.Tester, admin.ProblemSelection{IDs: []int64{1, 2, 3}}))
+	r.closeProblems(journal.VariantDesync, 1, 3)
 	r.Wait(2 * time.Hour)
 	wantLen(t, "alerts while some are open", r.slack.tries(), 6)
-	r.resolveAll(journal.VariantDesync)
+	r.closeProblems(journal.VariantDesync, 4, 497)
 	rigtest.WantContains(t, wantLen(t, "alerts", r.slack.tries(), 7)[6].Text, "all closed", "rotation_variant_desync")
 	wantLen(t, "alert emails", r.mail.to(operatorEmail), 7)
 	wantLen(t, "unsent", r.unsent(), 0)
@@ -118,7 +122,7 @@ func TestFlappingProblemMakesAHandfulOfMessages(t *testing.T) {
 	r := newNotifyRig(t)
 	for range 30 {
 		r.openProblems(journal.VariantDesync, 1, 1)
-		r.resolveAll(journal.VariantDesync)
+		r.closeProblems(journal.VariantDesync, 1, 1)
 		r.Clock.Advance(time.Second)
 	}
 	r.Wait(5 * time.Minute)

@@ -154,12 +154,14 @@ func TestAuditFindsAndQueuesWhatIsMissing(t *testing.T) {
 	r := newNotifyRig(t)
 	sale := r.SellFirstKit()
 	r.Tasso.SetStatus(r.tassoOrder(sale), "atPatient")
-	r.Must(r.Server.RunJob(t.Context(), server.Poll))
+	r.Did(r.Admin.Pause(t.Context(), rigtest.Tester)) // so that the rows are queued and not sent
+	r.Run(server.Poll)
 	r.WantAudit()
 	// This also leaves kit.delivered queued behind a row that no longer exists.
 	r.Write(func(tx *schema.Tx) {
 		tx.ExecOne("DELETE FROM notifications WHERE event = 'kit.shipped' AND channel = 'events'")
 	})
+	r.Did(r.Admin.Resume(t.Context(), rigtest.Tester))
 	r.Drain()
 
 	audit := rigtest.API[admin.Audit](r.Rig, http.MethodGet, "/api/audit", "")

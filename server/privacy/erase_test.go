@@ -111,11 +111,9 @@ func TestErasureReachesGuestsAndChargesWithNoCustomerID(t *testing.T) {
 		chargeOf2021(r, guest, 501, 601, "SUCCESS", paidAt), chargeOf2021(r, guest, 502, listed.OrderID, "SUCCESS", paidAt))
 	r.Live(1, time.Hour)
 	wantErased(r)
-	for _, sale := range []shopsim.Sale{listed, unlisted, late} {
-		if kit := r.Kit(sale); kit.State != fulfillment.Skipped {
-			t.Errorf("the kit of order %d is %s", sale.OrderID, kit.State)
-		}
-	}
+	r.WantKit(listed, fulfillment.Skipped, fulfillment.Erased)
+	r.WantKit(late, fulfillment.Skipped, fulfillment.Erased)
+	r.WantKit(unlisted, fulfillment.Cancelled, fulfillment.OrderCancelled)
 	r.WantOrders(0)
 }
 

@@ -40,6 +40,7 @@ func (b *bench) seed() seed {
 	b.enrol(shop, made.db, people)
 	service := must(server.Open(ctx, rig.Config(shop, made.db, clock.Now)))
 	defer service.Close()
+	check(rig.IgnoreNonKit(ctx, service.Admin()))
 	front := httptest.NewServer(service.Handler())
 	defer front.Close()
 	size := func() int {
@@ -63,6 +64,7 @@ func (b *bench) seed() seed {
 				shop.Tasso.SetStatus(order.ID, status)
 			}
 			check(service.RunJob(ctx, server.Poll))
+			check(service.Drain(ctx)) // a poll only queues the orders that it concerns
 			clock.Advance((30*day - seedSubscribers*time.Minute) / 6)
 		}
 		if month == 1 {
@@ -93,7 +95,7 @@ func (b *bench) multiply(from seed, copies int) string {
 		"subscriber_id": number, "subscription_id": number, "subject": subject, "email": "k || %[1]s", "email_key": "k || %[1]s",
 		"name": text, "tasso_order_id": text, "patient_id": text, "tracking_number": text, "patients.id": text, "tasso_orders.id": text,
 	}
-	for name := range strings.FieldsSeq("deliveries delivery_bodies orders charges subscribers kits patients tasso_orders rotations processed_charges history") {
+	for name := range strings.FieldsSeq("deliveries delivery_bodies orders charges subscribers kits sends other_lines patients tasso_orders rotations processed_charges history") {
 		var columns string
 		check(db.QueryRow("SELECT group_concat(name, ' ') FROM pragma_table_info(?)", name).Scan(&columns))
 		names := strings.Fields(columns)
@@ -109,6 +111,8 @@ func (b *bench) multiply(from seed, copies int) string {
 		must(db.Exec(fmt.Sprintf("INSERT INTO main.%[1]s (%s) SELECT %s FROM seed.%[1]s CROSS JOIN copies", name, strings.Join(names, ", "), strings.Join(values, ", "))))
 	}
 	must(db.Exec("INSERT INTO main.kit_days SELECT day, kits * ? FROM seed.kit_days", copies))
+	must(db.Exec("INSERT INTO main.other_products SELECT name_key, name, title, orders * ?, last_at, ignored_by FROM seed.other_products", copies))
+	must(db.Exec("INSERT INTO main.runs SELECT * FROM seed.runs"))
 	must(db.Exec("PRAGMA main.journal_mode = WAL"))
 	return path
 }

@@ -79,6 +79,7 @@ func (b *bench) timeJobs(results *grid, n int) {
 		shop.Tasso.SetStatus(order.ID, "inTransitToPatient")
 	}
 	run("Poll: all of them changed", server.Poll)
+	results.add("Bringing those kits up to date", span(timed(func() { check(service.Drain(ctx)) })))
 
 	clock.Advance(91 * 24 * time.Hour)
 	results.add("Pruning N/5 bodies", span(timed(func() { check(service.RunJob(ctx, server.Upkeep)) })))

@@ -7,12 +7,14 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
 
 	"onekit/internal/inbox"
 	"onekit/internal/remote/remotesim"
+	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/schema"
 	"onekit/tasso/tassosim"
@@ -105,6 +107,22 @@ func (s *site) wantStored(webhooks []shopsim.Webhook) {
 	s.must(err)
 }
 
+// resendIfUnlisted does what an operator would: it resends a kit whose problem says that Tasso's listing lacks it.
+func (s *service) resendIfUnlisted(sale shopsim.Sale) bool {
+	s.t.Helper()
+	var open struct {
+		Problems []struct{ Subject, Cause string }
+	}
+	s.call(http.MethodGet, "/api/problems?kind=unconfirmed", "", &open)
+	for _, problem := range open.Problems {
+		if problem.Subject == "order:"+rigtest.Ref(sale) && strings.Contains(problem.Cause, "has no order that could be it") {
+			s.run("kits", "resend", rigtest.Ref(sale), "--yes")
+			return true
+		}
+	}
+	return false
+}
+
 func TestKillsUnderLoadLoseNothingAndDoubleNothing(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, "TASSO_SETTLE=500ms")
@@ -126,18 +144,13 @@ func TestKillsUnderLoadLoseNothingAndDoubleNothing(t *testing.T) {
 
 	s := site.serve()
 	s.post(waiting...)
-	var doubted int
-	for owed := s.Sales(); len(owed) > 0; owed = owed[1:] {
-		sale, nudged := owed[0], false
+	var resent int
+	for _, sale := range s.Sales() {
 		s.await(fmt.Sprint("the kit of order ", sale.OrderID), func() bool {
-			state := s.kit(sale).State
-			if state == "unconfirmed" && !nudged {
-				// Only a later order in Tasso's listing proves this one absent.
-				later := s.Checkout(s.newSubscriber(), shopsim.Performance)
-				s.post(later.Webhooks...)
-				owed, nudged, doubted = append(owed, later), true, doubted+1
+			if s.resendIfUnlisted(sale) {
+				resent++
 			}
-			return state == "ordered"
+			return s.kit(sale).State == "ordered"
 		})
 	}
 
@@ -155,5 +168,5 @@ func TestKillsUnderLoadLoseNothingAndDoubleNothing(t *testing.T) {
 		})
 	}
 	s.run("audit")
-	t.Logf("%d kills, %d webhooks acknowledged before one, %d sales, %d kits, %d still in doubt after the last", *kills, len(acknowledged), len(sales), len(orders), doubted)
+	t.Logf("%d kills, %d webhooks acknowledged before one, %d sales, %d kits, %d resent by the operator", *kills, len(acknowledged), len(sales), len(orders), resent)
 }

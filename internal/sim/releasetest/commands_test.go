@@ -100,6 +100,9 @@ const (
 // The test is not parallel, because the docs' commands name files in the working folder.
 func TestTheReleasedCommandsStillRun(t *testing.T) {
 	s := newShop(t)
+	s.Start() // the first start gives the old orders their units
+	s.Drain()
+	s.Stop()
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("subscribers.csv", []byte(subscribersCSV), 0o600))
 	must(t, os.WriteFile("kits.csv", []byte(kitsCSV), 0o600))

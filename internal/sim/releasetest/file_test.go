@@ -46,7 +46,7 @@ func (s *shop) wantOnlyDueKits(before int) {
 	}
 	for name, c := range s.Cases {
 		got, want := gained["shopify-"+c.Customer], strings.Fields(c.Due)
-		if !slices.Equal(got, want) && !slices.Equal(got, []string{c.MayBeDue}) {
+		if !slices.Equal(got, want) {
 			s.T.Errorf("%s (order %s): Tasso gained %q, want %q", name, c.Order, got, want)
 		}
 		delete(gained, "shopify-"+c.Customer)

@@ -67,9 +67,8 @@ type shopCase struct {
 	Order     string `json:"order"`
 	OrderName string `json:"order_name"`
 	Customer  string `json:"customer"`
-	Candidate string `json:"candidate"`  // a Tasso order that is this kit, and is not linked to it
-	Due       string `json:"due"`        // the configuration of a kit that must still be ordered, once
-	MayBeDue  string `json:"may_be_due"` // that of a kit which may be ordered once, or left to a person
+	Candidate string `json:"candidate"` // a Tasso order that is this kit, and is not linked to it
+	Due       string `json:"due"`       // the configuration of a kit that must still be ordered, once
 }
 
 // shop is today's service, not yet started, among vendors that are as the release left them.
