@@ -108,7 +108,7 @@ func TestAnOrdersKitsAreToldApart(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)
 	sale := r.SellFirstKit(shopsim.WithItem(shopsim.OneOffKit()))
-	signedIn(t, r).get("/kits/"+rigtest.Ref(sale)).want(http.StatusOK, "Performance Panel", "Vitamin D Test", "POST /orders kit 1", "POST /orders kit 2").
+	signedIn(t, r).get("/kits/"+rigtest.Ref(sale)).want(http.StatusOK, "Performance Panel", "Vitamin D Test", "Kit 1 sending", "Kit 2 ordered").
 		click(sale.OrderName+" · kit 2").want(http.StatusOK, "Vitamin D Test", "VITD-KIT")
 }
 

@@ -25,7 +25,6 @@ type timelineEntry struct {
 	journal.Entry
 	Title string
 	Tone  tone
-	Kit   string // which of its order's kits, if there are several
 }
 
 // newTimeline groups the latest entries by day, oldest first.
@@ -45,7 +44,7 @@ func newTimeline(entries []journal.Entry) timeline {
 		last := &line.Days[len(line.Days)-1]
 		entry := timelineEntry{Entry: e, Title: titleOf(e), Tone: toneOf(e)}
 		if n := kitNumber(e); n > 0 && several[e.Subject.ID()] {
-			entry.Kit = fmt.Sprint("kit ", n)
+			entry.Title = fmt.Sprint("Kit ", n, " ", strings.TrimPrefix(strings.ToLower(entry.Title), "kit "))
 		}
 		last.Entries = append(last.Entries, entry)
 	}
