@@ -144,6 +144,15 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.follow("kits resend {}", "--yes")
 			i.WantOrders(1)
 		},
+		journal.PartlyPaid: func(i *incident) {
+			sale := i.subscribed()
+			i.AddLine(sale.OrderID, shopsim.AddOnKit())
+			i.Live(1, time.Minute)
+			i.Live(1, 73*time.Hour)
+			i.opened()
+			i.Sell(i.PayBalance(sale.OrderID))
+			i.WantOrders(2)
+		},
 		journal.TooManyKits: func(i *incident) {
 			sale := i.Sell(i.BuyWith(i.NewSubscriber(), []shopsim.Product{shopsim.OneOffKit()},
 				shopsim.EditOrder(func(o *shopifysim.Order) { o.Lines[0].Quantity = 201 })))

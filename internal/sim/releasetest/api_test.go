@@ -133,6 +133,8 @@ func TestTheReleasedAPIStillAnswers(t *testing.T) {
 		}
 	}
 	s.wantReleasedErrors(api)
+	s.Drain() // the skipped SKUs are counted again as the upgrade reconciles each order
+	api.check("GET /api/status: reply", *api.Paths["/api/status"]["get"].Responses["200"].schema(), s.get("/api/status"), true)
 
 	for route, operations := range api.Paths {
 		for method, described := range operations {
