@@ -54,6 +54,7 @@ func TestEachNotificationGoesOnceWhicheverSourceComesFirst(t *testing.T) {
 				}
 				r.Drain()
 				all.Wait()
+				r.Drain() // what came last must not wait out the next hour
 			}
 			r.Live(2, time.Hour)
 			r.setStatus(sale, "inTransitToPatient")

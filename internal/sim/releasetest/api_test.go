@@ -105,6 +105,7 @@ func TestTheReleasedAPIStillAnswers(t *testing.T) {
 	s, api := newShop(t), decode[*openAPI](t, pinned(t, "openapi.json.gz"))
 	api.t, api.seen = t, make(map[string]bool)
 	s.Start()
+	s.Drain()
 	token := decode[struct {
 		Token string `json:"resend_token"`
 	}](t, s.get("/api/orders/"+s.Cases["unconfirmed_not_at_tasso"].Order)).Token
