@@ -77,11 +77,6 @@ func (in *Inspection) Line() (line *inbox.Line, sameUnit []journal.Subject) {
 	if in.step.line == nil || in.step.reversal != "" || in.onWrongLine() {
 		return nil, nil
 	}
-	// An imported kit may have been given its line before Tasso showed which test it is.
-	if own := in.step.line; in.Decisions.Imported && own.item.Configuration != in.step.Configuration &&
-		slices.ContainsFunc(in.plan.lines, func(l *unitLine) bool { return l != own && l.inCatalog() }) {
-		return nil, nil
-	}
 	for _, s := range in.plan.steps {
 		if s.unitNumber() == in.unitNumber() {
 			sameUnit = append(sameUnit, s.Subject())

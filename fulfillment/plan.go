@@ -48,11 +48,7 @@ type verdict struct {
 func decide(f *facts, c *conditions) *plan {
 	p := &plan{facts: f, conditions: c}
 	for _, k := range f.kits {
-		s := &step{Kit: k, stored: k}
-		if k.Decisions.Imported { // only Tasso knows which test the previous system sent
-			s.Configuration = cmp.Or(f.tassoOrders[k.TassoOrderID].Configuration, k.Configuration)
-		}
-		p.steps = append(p.steps, s)
+		p.steps = append(p.steps, &step{Kit: k, stored: k})
 	}
 	p.claimUnits()
 	for _, s := range p.steps {

@@ -25,9 +25,13 @@ func retryForm(k KitDetail) KitForm {
 		return KitForm{Request: request, Title: "Retry the kit", Submit: "Retry now",
 			Intro: "onekit prepares the kit again, and orders it if nothing stands in the way."}
 	}
+	advice := "Going on overrules that, and orders a kit."
+	if k.State == fulfillment.Held {
+		advice += " If it is not owed, cancel it instead."
+	}
 	return KitForm{Request: request, Title: "Ship the kit anyway", Submit: "Ship it anyway", Danger: true,
 		Intro: "The kit is " + string(k.State) + " because " + k.Reason.Text() + ". " +
-			cmp.Or(overruling[k.Reason], "Going on overrules that, and orders a kit.") + " Every other check still applies."}
+			cmp.Or(overruling[k.Reason], advice) + " Every other check still applies."}
 }
 
 func cancelForm(k KitDetail) KitForm {
