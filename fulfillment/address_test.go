@@ -67,7 +67,7 @@ func TestAddressChangeWaitsForTheEarlierOrder(t *testing.T) {
 		t.Errorf("the kits went to %s and %s", a.Line1, b.Line1)
 	}
 	r.SellRenewal(first)
-	r.WantCount("address updates", r.Tasso.Calls(tassosim.OpSetAddress), 1)
+	r.WantCount("address updates", r.Tasso.Calls(tassosim.OpUpdatePatient), 1)
 	r.WantProblems()
 }
 
@@ -121,7 +121,7 @@ func TestAnAddressThatTassoAlreadyHoldsDoesNotWait(t *testing.T) {
 	r.Tasso.AddOrder(r.WantShipped(first).PatientID, shopsim.OneOffKit().Configuration)
 	r.Live(1, time.Hour)
 	r.WantShipped(r.SellRenewal(first))
-	r.WantCount("address changes", r.Tasso.Calls(tassosim.OpSetAddress), 0)
+	r.WantCount("address changes", r.Tasso.Calls(tassosim.OpUpdatePatient), 0)
 }
 
 func TestAnUnreadableReplyDoesNotConfirmAnAddressChange(t *testing.T) {
@@ -131,7 +131,7 @@ func TestAnUnreadableReplyDoesNotConfirmAnAddressChange(t *testing.T) {
 	finishKits(r)
 	moved := r.NewCustomer().Address
 	r.Move(first.SubscriptionID, moved)
-	r.Tasso.FailNext(tassosim.OpSetAddress, 1, remotesim.Fault{Body: "<html>"})
+	r.Tasso.FailNext(tassosim.OpUpdatePatient, 1, remotesim.Fault{Body: "<html>"})
 	second := r.SellRenewal(first)
 	r.Wait(time.Minute)
 	if got := r.WantShipped(second).OrderedTo.Line1; got != moved.Line1 {

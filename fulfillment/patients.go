@@ -96,7 +96,7 @@ func (s *Service) updateAddress(tx *schema.Tx, k *Kit, patient tassosync.Patient
 	// Cleared first: if the reply is lost, Tasso could hold either address.
 	tassosync.SetAddressHash(tx, patient.ID, "", 0)
 	return func(ctx context.Context) error {
-		return s.afterPatientCall(ctx, k, s.Tasso.SetAddress(ctx, patient.ID, address), func(tx *schema.Tx, _ *Kit) {
+		return s.afterPatientCall(ctx, k, s.Tasso.UpdatePatient(ctx, patient.ID, tasso.Patient{Address: address}), func(tx *schema.Tx, _ *Kit) {
 			tassosync.SetAddressHash(tx, patient.ID, hashAddress(address), s.run.id)
 			journal.Record(tx, journal.Entry{Subject: k.Subject(), Event: "tasso.patient", Text: "updated the address of patient " + patient.ID})
 		})

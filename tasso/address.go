@@ -34,7 +34,6 @@ type wireAddress struct {
 }
 
 func (a Address) wire() wireAddress {
-	a = a.Normalized()
 	return wireAddress{Line1: a.Line1, Line2: a.Line2, City: a.City, State: a.State, ZIP: loose.Text(a.ZIP), Country: "US"}
 }
 

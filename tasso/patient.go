@@ -24,23 +24,25 @@ type Patient struct {
 	Address     Address
 }
 
+// Normalized returns the patient as Tasso returns one that we sent, so that the two compare with ==.
+func (p Patient) Normalized() Patient {
+	for _, text := range []*string{&p.SubjectID, &p.FirstName, &p.LastName, &p.Email, &p.DateOfBirth} {
+		*text = strings.TrimSpace(*text)
+	}
+	p.Phone, p.Sex, p.Address = normalizePhone(p.Phone), normalizeSex(p.Sex), p.Address.Normalized()
+	return p
+}
+
 // CreatePatient adds a patient to the project. After an unknown outcome, look
 // for the SubjectID in [Client.Patients] before trying again.
 func (c *Client) CreatePatient(ctx context.Context, patient Patient) (id string, err error) {
+	patient = patient.Normalized()
+	body := patient.details()
+	body.ProjectID, body.SubjectID = loose.Text(c.config.ProjectID), loose.Text(patient.SubjectID)
+	body.Sex, body.Gender = cmp.Or(body.Sex, "unknown"), "unspecified"
 	var got wirePatient
 	err = c.call(ctx, remote.Request{
-		Op: "create patient", Method: http.MethodPost, Path: "/patients", Fresh: true, Read: results(&got),
-		Body: encode(wirePatient{
-			ProjectID:   loose.Text(c.config.ProjectID),
-			SubjectID:   loose.Text(patient.SubjectID),
-			FirstName:   patient.FirstName,
-			LastName:    patient.LastName,
-			Address:     patient.Address.wire(),
-			Contact:     wireContact{Email: patient.Email, Phone: loose.Text(normalizePhone(patient.Phone))},
-			DateOfBirth: patient.DateOfBirth,
-			Sex:         cmp.Or(patient.Sex, "unknown"),
-			Gender:      "unspecified",
-		}),
+		Op: "create patient", Method: http.MethodPost, Path: "/patients", Fresh: true, Read: results(&got), Body: encode(body),
 	})
 	return string(got.ID), err
 }
@@ -55,13 +57,18 @@ func (c *Client) Patient(ctx context.Context, id string) (Patient, error) {
 	return got.patient(), nil
 }
 
-// SetAddress changes where the patient's kits go. It is safe to repeat.
-func (c *Client) SetAddress(ctx context.Context, id string, address Address) error {
+// UpdatePatient sets the fields that change does not leave empty, apart from
+// the ids, and makes no call if there are none. It is safe to repeat. Tasso may
+// replace the contact details whole, so give Email and Phone together.
+func (c *Client) UpdatePatient(ctx context.Context, id string, change Patient) error {
+	body := change.Normalized().details()
+	if body == (wirePatient{}) {
+		return nil
+	}
 	return c.callByID(ctx, id, remote.Request{
-		Op: "set address", Method: http.MethodPatch, Path: "/patients",
-		Body: encode(wirePatient{Address: address.wire()}),
+		Op: "update patient", Method: http.MethodPatch, Path: "/patients", Body: encode(body),
 		Read: func(reply remote.Reply) error {
-			// A 200 that is not JSON may be a proxy's page. Taken as success, it would send the kit to the old address.
+			// A 200 that is not JSON may be a proxy's page. Taken as success, it would send the kit with the old details.
 			if reply.OK() && reply.Status != http.StatusNoContent {
 				return loose.Decode(reply.Body, &struct{}{})
 			}
@@ -81,7 +88,7 @@ type wirePatient struct {
 	SubjectID   loose.Text  `json:"subjectId,omitzero"`
 	FirstName   string      `json:"firstName,omitzero"`
 	LastName    string      `json:"lastName,omitzero"`
-	Address     wireAddress `json:"shippingAddress"`
+	Address     wireAddress `json:"shippingAddress,omitzero"`
 	Contact     wireContact `json:"contactInformation,omitzero"`
 	DateOfBirth string      `json:"dateOfBirth,omitzero"`
 	Sex         string      `json:"assignedSex,omitzero"`
@@ -93,18 +100,34 @@ type wireContact struct {
 	Phone loose.Text `json:"phoneNumber,omitzero"`
 }
 
+// details returns the fields that can change. Those that are empty are not sent.
+func (p Patient) details() wirePatient {
+	wire := wirePatient{
+		FirstName: p.FirstName, LastName: p.LastName, DateOfBirth: p.DateOfBirth, Sex: p.Sex,
+		Contact: wireContact{Email: p.Email, Phone: loose.Text(p.Phone)},
+	}
+	if p.Address != (Address{}) {
+		wire.Address = p.Address.wire()
+	}
+	return wire
+}
+
 func (w wirePatient) check() error    { return require(w.ID, "patient id") }
 func (w wirePatient) project() string { return string(w.ProjectID) }
 
 func (w wirePatient) patient() Patient {
-	if w.Sex != "male" && w.Sex != "female" {
-		w.Sex = ""
-	}
 	return Patient{
 		ID: string(w.ID), SubjectID: string(w.SubjectID), FirstName: w.FirstName, LastName: w.LastName,
-		Email: w.Contact.Email, Phone: string(w.Contact.Phone), DateOfBirth: w.DateOfBirth, Sex: w.Sex,
+		Email: w.Contact.Email, Phone: string(w.Contact.Phone), DateOfBirth: w.DateOfBirth, Sex: normalizeSex(w.Sex),
 		Address: w.Address.address(),
 	}
+}
+
+func normalizeSex(sex string) string {
+	if sex != "male" && sex != "female" {
+		return ""
+	}
+	return sex
 }
 
 // normalizePhone formats a North American number as the 11 digits that Tasso wants. Any other

@@ -67,12 +67,63 @@ func TestNewAddressDivertsAnOrderThatIsStillAccepted(t *testing.T) {
 	early, late := f.sim.AddOrder(id, "heart"), f.sim.AddOrder(id, "heart")
 	f.sim.SetStatus(early, "pendingFulfillment")
 	old, moved := testPatient().Address, tasso.Address{Line1: "2 Test Way", Line2: "Unit 3", City: "Reno", State: "NV", ZIP: "89501"}
-	check(t, f.SetAddress(t.Context(), id, moved))
+	check(t, f.UpdatePatient(t.Context(), id, tasso.Patient{Address: moved}))
 	f.sim.SetStatus(early, "inTransitToPatient")
 	f.sim.SetStatus(late, "inTransitToPatient")
 	equal(t, "early kit", tasso.Address(f.sim.Order(early).ShippedTo), old)
 	equal(t, "late kit, as ordered", tasso.Address(f.sim.Order(late).OrderedTo), old)
 	equal(t, "late kit", tasso.Address(f.sim.Order(late).ShippedTo), moved)
+}
+
+func TestNormalizedIsWhatTassoReturns(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for _, sent := range []tasso.Patient{
+		{FirstName: " Zoë ", LastName: "Test ", Email: " zoe@example.com", Phone: "(801) 555-0100", DateOfBirth: "1985-03-04", Sex: "female"},
+		{FirstName: "Zoë", LastName: "Test", Phone: "+33 6 12 34 56 78", Sex: "unknown"},
+	} {
+		sent.SubjectID, sent.Address = "shopify-1-2", tasso.Address{Line1: " 1 Test Way", Line2: " ", City: "Provo", State: "UT", ZIP: "84601-1234"}
+		var err error
+		sent.ID, err = f.CreatePatient(t.Context(), sent)
+		check(t, err)
+		got, err := f.Patient(t.Context(), sent.ID)
+		check(t, err)
+		equal(t, "patient", got, sent.Normalized())
+		equal(t, "normalized twice", got.Normalized(), got)
+	}
+}
+
+func TestUpdateChangesOnlyTheFieldsGiven(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	want := testPatient()
+	want.Phone, want.DateOfBirth, want.Sex = "18015550100", "1958-03-04", "female"
+	id, err := f.CreatePatient(t.Context(), want)
+	check(t, err)
+	want.ID = id
+	before, order := f.sim.Patient(id), f.sim.AddOrder(id, "heart")
+	update := func(change tasso.Patient, outcome remote.Outcome) {
+		t.Helper()
+		equal(t, "outcome", remote.OutcomeOf(f.UpdatePatient(t.Context(), id, change)), outcome)
+		got, err := f.Patient(t.Context(), id)
+		check(t, err)
+		equal(t, "patient", got, want)
+	}
+
+	update(tasso.Patient{ID: "other", SubjectID: "other", Phone: "555-0100", Sex: "unknown"}, remote.OK)
+	equal(t, "calls with nothing to send", f.sim.Calls(tassosim.OpUpdatePatient), 0)
+	update(tasso.Patient{FirstName: "Zed", DateOfBirth: "3/4/1985"}, remote.Refused)
+	want.DateOfBirth = "1985-03-04"
+	update(tasso.Patient{SubjectID: "other", DateOfBirth: "1985-03-04"}, remote.OK)
+	want.FirstName, want.LastName, want.Sex = "Zed", "Sample", "male"
+	update(tasso.Patient{FirstName: "Zed", LastName: "Sample", Sex: "male"}, remote.OK)
+	want.Email = "zed@example.com"
+	update(tasso.Patient{Email: want.Email, Phone: "801 555 0100"}, remote.OK)
+	want.Phone = "" // the contact details are replaced whole
+	update(tasso.Patient{Email: want.Email}, remote.OK)
+
+	equal(t, "the earlier order's patient", f.sim.Order(order).OrderedFor, before)
+	equal(t, "a later order's birth date", f.sim.Order(f.sim.AddOrder(id, "heart")).OrderedFor.DateOfBirth, "1985-03-04")
 }
 
 func TestPatientsArePaged(t *testing.T) {

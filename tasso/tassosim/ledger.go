@@ -28,6 +28,8 @@ type Order struct {
 	Replaces       string
 	ReplacedBy     string
 
+	// OrderedFor is the patient as they were when the order was placed.
+	OrderedFor Patient
 	// OrderedTo is the patient's address when the order was placed. The kit goes
 	// to ShippedTo, their address when the order left "accepted".
 	OrderedTo, ShippedTo Address
@@ -120,7 +122,7 @@ func (s *Sim) addOrder(entry Order) *order {
 	patient, now := mustFind(s.patientByID, entry.PatientID), s.now()
 	o := &order{Order: entry}
 	o.ID = fmt.Sprintf("order-%06d", len(s.orders)+1)
-	o.SubjectID, o.OrderedTo = patient.SubjectID, patient.Address
+	o.SubjectID, o.OrderedFor, o.OrderedTo = patient.SubjectID, *patient, patient.Address
 	o.Status, o.CreatedAt, o.ChangedAt, o.ListedAt = accepted, now, now, now.Add(s.listLag)
 	if len(o.Attributes) > 0 {
 		o.Reference = o.Attributes[0].Value

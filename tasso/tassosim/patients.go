@@ -77,21 +77,37 @@ func (s *Sim) getPatient(r *http.Request) reply {
 	return ok(patient.wire())
 }
 
+// patchPatient replaces a nested object whole, which is the harsher reading of a partial update.
 func (s *Sim) patchPatient(r *http.Request) reply {
 	patient := s.patientByID[r.PathValue("id")]
 	if patient == nil {
 		return notFound()
 	}
 	var body struct {
-		Address wireAddress `json:"shippingAddress"`
+		FirstName *string      `json:"firstName"`
+		LastName  *string      `json:"lastName"`
+		Born      *string      `json:"dateOfBirth"`
+		Sex       *string      `json:"assignedSex"`
+		Contact   *wireContact `json:"contactInformation"`
+		Address   *wireAddress `json:"shippingAddress"`
 	}
 	if err := decode(r, &body); err != nil {
 		return invalid(err.Error())
 	}
-	if why := s.validateAddress(body.Address); why != "" {
+	changed := *patient
+	changed.FirstName, changed.LastName = *cmp.Or(body.FirstName, &patient.FirstName), *cmp.Or(body.LastName, &patient.LastName)
+	changed.DateOfBirth, changed.Sex = *cmp.Or(body.Born, &patient.DateOfBirth), *cmp.Or(body.Sex, &patient.Sex)
+	if body.Contact != nil {
+		changed.Email, changed.Phone = body.Contact.Email, body.Contact.Phone
+	}
+	why := changed.wire().validateFormats()
+	if body.Address != nil {
+		changed.Address, why = body.Address.address(), cmp.Or(why, s.validateAddress(*body.Address))
+	}
+	if why != "" {
 		return invalid(why)
 	}
-	patient.Address = body.Address.address()
+	*patient = changed
 	return ok(patient.wire())
 }
 
@@ -107,7 +123,6 @@ var (
 )
 
 func (s *Sim) validatePatient(p wirePatient) string {
-	_, dateErr := time.Parse(time.DateOnly, p.Born)
 	switch {
 	case p.ProjectID != ProjectID:
 		return "projectId is not known"
@@ -115,17 +130,24 @@ func (s *Sim) validatePatient(p wirePatient) string {
 		return "subjectId must be letters, digits and hyphens"
 	case p.FirstName == "" || p.LastName == "":
 		return "firstName and lastName are required"
+	}
+	for _, field := range s.required {
+		if p.optionalFields()[field] == "" {
+			return field + " is required"
+		}
+	}
+	return p.validateFormats()
+}
+
+func (p wirePatient) validateFormats() string {
+	_, dateErr := time.Parse(time.DateOnly, p.Born)
+	switch {
 	case p.Contact.Phone != "" && !phonePattern.MatchString(p.Contact.Phone):
 		return "phoneNumber must be 11 digits"
 	case p.Born != "" && dateErr != nil:
 		return "dateOfBirth must be YYYY-MM-DD"
 	case !slices.Contains([]string{"", "male", "female", "unknown"}, p.Sex):
 		return "assignedSex must be male, female or unknown"
-	}
-	for _, field := range s.required {
-		if p.optionalFields()[field] == "" {
-			return field + " is required"
-		}
 	}
 	return ""
 }

@@ -31,7 +31,7 @@ const (
 	OpProject       = "get project"
 	OpCreatePatient = "create patient"
 	OpPatient       = "get patient"
-	OpSetAddress    = "set address"
+	OpUpdatePatient = "update patient"
 	OpListPatients  = "list patients"
 	OpPlaceOrder    = "place order"
 	OpOrder         = "get order"
@@ -77,7 +77,7 @@ func New(now func() time.Time) *Sim {
 	s.route("POST /patients", OpCreatePatient, s.signedIn(s.createPatient))
 	s.route("GET /patients", OpListPatients, s.signedIn(s.listPatients))
 	s.route("GET /patients/{id}", OpPatient, s.signedIn(s.getPatient))
-	s.route("PATCH /patients/{id}", OpSetAddress, s.signedIn(s.patchPatient))
+	s.route("PATCH /patients/{id}", OpUpdatePatient, s.signedIn(s.patchPatient))
 	s.route("POST /orders", OpPlaceOrder, s.signedIn(s.placeOrder))
 	s.route("GET /orders", OpListOrders, s.signedIn(s.listOrders))
 	s.route("GET /orders/{id}", OpOrder, s.signedIn(s.getOrder))

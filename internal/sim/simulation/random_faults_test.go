@@ -34,7 +34,7 @@ func (r *randomFaults) choose(p point) fault {
 		return fault{fails: true, status: http.StatusServiceUnavailable}
 	case p.what == tassosim.OpPlaceOrder:
 		return r.withOverlap(r.withResponse(r.maybeFail(0.12, 0.08)), true)
-	case p.what == tassosim.OpSetAddress, p.what == tassosim.OpCreatePatient, p.what == rechargesim.OpSwap:
+	case p.what == tassosim.OpUpdatePatient, p.what == tassosim.OpCreatePatient, p.what == rechargesim.OpSwap:
 		return r.withOverlap(r.withResponse(r.maybeFail(0.06, 0.05)), false)
 	default:
 		return r.withResponse(r.maybeFail(0.015, 0.02))
