@@ -31,7 +31,7 @@ type Charge struct {
 
 // Address is a shipping address. Recharge spells out the province.
 type Address struct {
-	FirstName, LastName, Line1, Line2, City, Province, ZIP, Country, Phone string
+	FirstName, LastName, Line1, Line2, City, Province, ZIP, Country, Phone, Company string
 }
 
 // Line is a line of a charge.
@@ -156,6 +156,7 @@ type wireAddress struct {
 	Country    loose.Text `json:"country_code"`
 	OldCountry loose.Text `json:"country"`
 	Phone      loose.Text `json:"phone"`
+	Company    loose.Text `json:"company"`
 }
 
 func (w *wireAddress) address() Address {
@@ -169,6 +170,7 @@ func (w *wireAddress) address() Address {
 		ZIP:       string(w.ZIP),
 		Country:   string(cmp.Or(w.Country, w.OldCountry)),
 		Phone:     string(w.Phone),
+		Company:   string(w.Company),
 	}
 }
 

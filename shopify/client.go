@@ -116,6 +116,7 @@ type operation struct{ op, document string }
 // variables are those of every operation.
 type variables struct {
 	ID          string           `json:"id,omitempty"`
+	IDs         []string         `json:"ids,omitempty"`
 	After       string           `json:"after,omitempty"`
 	Search      string           `json:"search,omitempty"`
 	Topic       string           `json:"topic,omitempty"`
@@ -125,6 +126,9 @@ type variables struct {
 
 // response is the data of a reply. check fails if a required part is missing, which would otherwise read as empty.
 type response interface{ check() error }
+
+// partialResponse is a response that is still of use if the app's scopes deny some of its root fields.
+type partialResponse interface{ optionalRoots() []string }
 
 var errIncomplete = errors.New("the reply lacks what was asked for")
 
@@ -144,6 +148,9 @@ func call[T response](ctx context.Context, c *Client, operation operation, vars 
 		var outer envelope
 		if err := loose.Decode(reply.Body, &outer); err != nil {
 			return err
+		}
+		if partial, ok := any(data).(partialResponse); ok {
+			outer.ignoreDenials(partial.optionalRoots())
 		}
 		if err := outer.failure(); err != nil {
 			return err

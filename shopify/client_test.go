@@ -149,8 +149,12 @@ func TestWebhooks(t *testing.T) {
 		same(t, s.client.CreateWebhook(t.Context(), shopify.TopicOrdersPaid, address), nil)
 	}
 	same(t, remote.OutcomeOf(s.client.CreateWebhook(t.Context(), shopify.TopicOrdersPaid, "http://kits.example.com")), remote.Refused)
+	same(t, s.client.CreateWebhook(t.Context(), shopify.TopicOrdersUpdated, address), nil)
 	got, _ := s.client.Webhooks(t.Context())
-	same(t, got, []shopify.Webhook{{ID: "gid://shopify/WebhookSubscription/1", Topic: "orders/paid", Address: address}})
+	same(t, got, []shopify.Webhook{
+		{ID: "gid://shopify/WebhookSubscription/1", Topic: "orders/paid", Address: address},
+		{ID: "gid://shopify/WebhookSubscription/2", Topic: "orders/updated", Address: address},
+	})
 }
 
 func TestFulfilShipsOneUnitOnceAfterALostReply(t *testing.T) {

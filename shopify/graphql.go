@@ -19,16 +19,26 @@ const (
 
 // envelope is a GraphQL reply. Throttling and denial come in it, under HTTP 200.
 type envelope struct {
-	Data   json.RawMessage `json:"data"`
-	Errors []struct {
-		Message    loose.Text `json:"message"`
-		Extensions struct {
-			Code loose.Text `json:"code"`
-		} `json:"extensions"`
-	} `json:"errors"`
+	Data       json.RawMessage `json:"data"`
+	Errors     []queryError    `json:"errors"`
 	Extensions struct {
 		Cost queryCost `json:"cost"`
 	} `json:"extensions"`
+}
+
+type queryError struct {
+	Message    loose.Text   `json:"message"`
+	Path       []loose.Text `json:"path"`
+	Extensions struct {
+		Code loose.Text `json:"code"`
+	} `json:"extensions"`
+}
+
+// ignoreDenials drops the errors that deny access to something under those root fields.
+func (e *envelope) ignoreDenials(roots []string) {
+	e.Errors = slices.DeleteFunc(e.Errors, func(item queryError) bool {
+		return item.Extensions.Code == "ACCESS_DENIED" && len(item.Path) > 0 && slices.Contains(roots, string(item.Path[0]))
+	})
 }
 
 func (e *envelope) failure() error {

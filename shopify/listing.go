@@ -17,16 +17,17 @@ const orderLineFields = `nodes {
   discountedUnitPriceAfterAllDiscountsSet { shopMoney { amount } }
 } pageInfo { hasNextPage endCursor }`
 
-// A list costs 2 points and each object that it may hold 1, so this asks for
-// 2 + 40 × (8 + 4 × 4) = 962 of the 1,000 that one query may cost.
+// A list costs 2 points and each object that it may hold 1, so an order with these fields costs 8 + 4 × 4 = 24.
+const orderFields = `
+  legacyResourceId name test tags displayFinancialStatus createdAt processedAt updatedAt cancelledAt
+  customer { id }
+  lineItems(first: 4) { ` + orderLineFields + ` }
+  refunds { id refundLineItems(first: 1) { nodes { id } } }`
+
+// This asks for 2 + 40 × 24 = 962 of the 1,000 points that one query may cost.
 const ordersQuery = `query Orders($search: String!, $after: String) {
   orders(first: 40, after: $after, sortKey: UPDATED_AT, query: $search) {
-    nodes {
-      legacyResourceId name test displayFinancialStatus createdAt processedAt updatedAt cancelledAt
-      customer { id }
-      lineItems(first: 4) { ` + orderLineFields + ` }
-      refunds { id refundLineItems(first: 1) { nodes { id } } }
-    }
+    nodes { ` + orderFields + ` }
     pageInfo { hasNextPage endCursor }
   }
 }`
@@ -77,6 +78,7 @@ func (c *Client) webhookBody(ctx context.Context, order listedOrder) (json.RawMe
 		Name:            order.Name,
 		Test:            order.Test,
 		FinancialStatus: strings.ToLower(string(order.FinancialStatus)),
+		Tags:            strings.Join(order.Tags, ", "),
 		CreatedAt:       order.CreatedAt.UTC(),
 		ProcessedAt:     order.ProcessedAt.UTC(),
 		UpdatedAt:       order.UpdatedAt.UTC(),
@@ -100,7 +102,7 @@ type ordersResponse struct {
 
 func (r ordersResponse) check() error {
 	for _, order := range r.Orders.Nodes {
-		if order.ID <= 0 || order.Lines.PageInfo.HasNextPage && order.Lines.next() == "" {
+		if !order.complete() {
 			return errIncomplete
 		}
 	}
@@ -118,6 +120,7 @@ type listedOrder struct {
 	Name            loose.Text             `json:"name"`
 	Test            loose.Bool             `json:"test"`
 	FinancialStatus loose.Text             `json:"displayFinancialStatus"`
+	Tags            []string               `json:"tags"`
 	CreatedAt       loose.Time             `json:"createdAt"`
 	ProcessedAt     loose.Time             `json:"processedAt"`
 	UpdatedAt       loose.Time             `json:"updatedAt"`
@@ -125,6 +128,10 @@ type listedOrder struct {
 	Customer        node                   `json:"customer"`
 	Lines           connection[listedLine] `json:"lineItems"`
 	Refunds         []listedRefund         `json:"refunds"`
+}
+
+func (o listedOrder) complete() bool {
+	return o.ID > 0 && (!bool(o.Lines.PageInfo.HasNextPage) || o.Lines.next() != "")
 }
 
 type listedLine struct {
@@ -143,6 +150,7 @@ type orderBody struct {
 	Name            loose.Text   `json:"name"`
 	Test            loose.Bool   `json:"test"`
 	FinancialStatus string       `json:"financial_status"`
+	Tags            string       `json:"tags,omitzero"`
 	CreatedAt       time.Time    `json:"created_at,omitzero"`
 	ProcessedAt     time.Time    `json:"processed_at,omitzero"`
 	UpdatedAt       time.Time    `json:"updated_at,omitzero"`

@@ -17,6 +17,7 @@ type Order struct {
 	Name            string // as the shop shows it, such as #1042
 	Test            bool
 	FinancialStatus string // lower case
+	Tags            []string
 
 	CreatedAt, ProcessedAt, UpdatedAt, CancelledAt time.Time
 
@@ -30,7 +31,7 @@ type Order struct {
 
 // Address is a shipping address. Province and Country hold the code if there is one, else the name.
 type Address struct {
-	FirstName, LastName, Line1, Line2, City, Province, ZIP, Country, Phone string
+	FirstName, LastName, Line1, Line2, City, Province, ZIP, Country, Phone, Company string
 }
 
 // Line is a line of an order. Quantity still counts removed units, and Current does not.
@@ -83,6 +84,11 @@ func ReadOrder(body []byte) (Order, error) {
 		LastName:        string(wire.Customer.LastName),
 		Address:         wire.Address.address(),
 	}
+	for tag := range strings.SplitSeq(string(wire.Tags), ",") {
+		if tag = strings.TrimSpace(tag); tag != "" {
+			order.Tags = append(order.Tags, tag)
+		}
+	}
 	for _, line := range wire.Lines {
 		order.Lines = append(order.Lines, line.line())
 	}
@@ -109,6 +115,7 @@ type wireOrder struct {
 	Name            loose.Text   `json:"name"`
 	Test            loose.Bool   `json:"test"`
 	FinancialStatus loose.Text   `json:"financial_status"`
+	Tags            loose.Text   `json:"tags"`
 	CreatedAt       loose.Time   `json:"created_at"`
 	ProcessedAt     loose.Time   `json:"processed_at"`
 	UpdatedAt       loose.Time   `json:"updated_at"`
@@ -153,6 +160,7 @@ type wireAddress struct {
 	Country      loose.Text `json:"country"`
 	CountryCode  loose.Text `json:"country_code"`
 	Phone        loose.Text `json:"phone"`
+	Company      loose.Text `json:"company"`
 }
 
 func (w *wireAddress) address() Address {
@@ -166,6 +174,7 @@ func (w *wireAddress) address() Address {
 		ZIP:       string(w.ZIP),
 		Country:   string(cmp.Or(w.CountryCode, w.Country)),
 		Phone:     string(w.Phone),
+		Company:   string(w.Company),
 	}
 }
 

@@ -67,7 +67,7 @@ func enumOfTopic(topic string) string { return strings.ToUpper(strings.ReplaceAl
 
 // topicOfEnum looks the name up, since it does not show which underscore was the slash.
 func topicOfEnum(enum string) string {
-	for _, topic := range []string{TopicOrdersPaid, TopicOrdersCancelled, TopicRefundsCreate} {
+	for _, topic := range []string{TopicOrdersPaid, TopicOrdersUpdated, TopicOrdersCancelled, TopicRefundsCreate} {
 		if enumOfTopic(topic) == enum {
 			return topic
 		}

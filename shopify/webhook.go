@@ -17,6 +17,7 @@ const TopicHeader = "X-Shopify-Topic"
 // The topics that onekit acts on.
 const (
 	TopicOrdersPaid           = "orders/paid"
+	TopicOrdersUpdated        = "orders/updated"
 	TopicOrdersCancelled      = "orders/cancelled"
 	TopicRefundsCreate        = "refunds/create"
 	TopicCustomersRedact      = "customers/redact"

@@ -64,6 +64,15 @@ func FuzzVerify(f *testing.F) {
 	})
 }
 
+func TestTagsAreSplitAndTrimmed(t *testing.T) {
+	t.Parallel()
+	for tags, want := range map[string][]string{`" hold ,, VIP buyer,"`: {"hold", "VIP buyer"}, `""`: nil, `null`: nil} {
+		order, err := shopify.ParseOrder([]byte(`{"id":1,"tags":` + tags + `}`))
+		same(t, err, nil)
+		same(t, order.Tags, want)
+	}
+}
+
 func TestParseOrder(t *testing.T) {
 	t.Parallel()
 	_, order := placed(kitOrder())

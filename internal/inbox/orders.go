@@ -19,6 +19,7 @@ type Address struct {
 	ZIP       string `json:"zip,omitempty"`
 	Country   string `json:"country,omitempty"`
 	Phone     string `json:"phone,omitempty"`
+	Company   string `json:"company,omitempty"`
 }
 
 // Contact is all the personal data of an order or a charge.

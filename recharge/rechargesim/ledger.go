@@ -42,7 +42,7 @@ type Customer struct {
 
 // Address is a shipping address, with the province spelled out. An empty field is sent as null.
 type Address struct {
-	FirstName, LastName, Line1, Line2, City, Province, ZIP, Country, Phone string
+	FirstName, LastName, Line1, Line2, City, Province, ZIP, Country, Phone, Company string
 }
 
 // Subscription bills its Product, whatever that is at the time.
@@ -162,42 +162,6 @@ func (s *Sim) UpdateSubscription(id int64, edit func(*Subscription)) Subscriptio
 	subscription.UpdatedAt = s.timestamp()
 	edit(subscription)
 	return *subscription
-}
-
-// Draft returns the charge that billing a subscription now would make. Give it an order and Pay it.
-func (s *Sim) Draft(subscriptionID int64) Charge {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	subscription := must(s.subscription(subscriptionID), subscriptionID)
-	charge := subscription.nextCharge()
-	charge.ID, charge.Status = subscription.queuedCharge, "success"
-	charge.ScheduledAt, charge.ProcessedAt, charge.UpdatedAt = s.timestamp(), s.timestamp(), s.timestamp()
-	charge.HiddenUntil = s.now().Add(s.listingLag)
-	subscription.queuedCharge = 0
-	return charge
-}
-
-// Pay records a drafted charge, which keeps the id that it had when queued, and queues the next.
-func (s *Sim) Pay(subscriptionID int64, draft Charge) (paid, queued Charge) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	subscription := must(s.subscription(subscriptionID), subscriptionID)
-	paid = s.save(draft)
-	subscription.NextChargeAt, subscription.UpdatedAt = s.timestamp().Add(billingInterval), s.timestamp()
-	queued = subscription.nextCharge()
-	queued.UpdatedAt = s.timestamp()
-	queued = s.save(queued)
-	subscription.queuedCharge = queued.ID
-	return paid, queued
-}
-
-func (s *Subscription) nextCharge() Charge {
-	return Charge{
-		Customer:    s.Customer,
-		Status:      "queued",
-		Lines:       []Line{{s.ID, s.Product, s.Quantity}},
-		ScheduledAt: s.NextChargeAt,
-	}
 }
 
 // UpdateCharge changes a charge, as a refund does.

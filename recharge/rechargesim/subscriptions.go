@@ -64,7 +64,7 @@ func (s *Sim) swap(r *http.Request) (int, any) {
 	}
 	subscription.Product, subscription.UpdatedAt = product, s.timestamp()
 	if queued := s.charge(subscription.queuedCharge); queued != nil {
-		queued.Lines = subscription.nextCharge().Lines
+		queued.Lines[slices.IndexFunc(queued.Lines, func(l Line) bool { return l.SubscriptionID == id })] = subscription.line()
 	}
 	return http.StatusOK, map[string]wireSubscription{"subscription": subscription.wire()}
 }

@@ -91,6 +91,7 @@ type wireAddress struct {
 	ZIP       nullable `json:"zip"`
 	Country   nullable `json:"country_code"`
 	Phone     nullable `json:"phone"`
+	Company   nullable `json:"company"`
 }
 
 type wireLine struct {
@@ -107,7 +108,7 @@ func (c *Charge) wire() wireCharge {
 	a := c.Customer.Address
 	address := wireAddress{
 		nullable(a.FirstName), nullable(a.LastName), nullable(a.Line1), nullable(a.Line2),
-		nullable(a.City), nullable(a.Province), nullable(a.ZIP), nullable(a.Country), nullable(a.Phone),
+		nullable(a.City), nullable(a.Province), nullable(a.ZIP), nullable(a.Country), nullable(a.Phone), nullable(a.Company),
 	}
 	wire := wireCharge{
 		ID:              c.ID,

@@ -54,11 +54,12 @@ type Address struct {
 	ZIP       string `json:"zip,omitempty" form:"zip,required,half" label:"ZIP code" name:"zip" placeholder:"ZIP" help:"ZIP code."`
 	Country   string `json:"country,omitempty" form:"country,half" label:"Country" hint:"Tasso ships only within the US." kong:"-"`
 	Phone     string `json:"phone,omitempty" form:"phone,half" label:"Phone" kong:"-"`
+	Company   string `json:"company,omitempty" form:"company,half" label:"Company" kong:"-"`
 }
 
 // check returns the address with its spaces tidied, if a kit can go there.
 func (a Address) check() (_ inbox.Address, err error) {
-	for _, field := range []*string{&a.FirstName, &a.LastName, &a.Line1, &a.Line2, &a.City, &a.Province, &a.ZIP, &a.Country, &a.Phone} {
+	for _, field := range []*string{&a.FirstName, &a.LastName, &a.Line1, &a.Line2, &a.City, &a.Province, &a.ZIP, &a.Country, &a.Phone, &a.Company} {
 		if *field, err = plainText(*field); err != nil {
 			return inbox.Address{}, errorf(Invalid, "address: %v", err)
 		}

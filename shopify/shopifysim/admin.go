@@ -12,11 +12,12 @@ import (
 	"onekit/internal/remote/remotesim"
 )
 
-// The operations, for Calls and FailNext. All but the first are a request's root field.
+// The operations, for Calls and FailNext. All but the first are a request's first root field.
 const (
 	OpToken           = "token"
 	OpOrders          = "orders"
 	OpOrder           = "order" // its further lines, or its fulfilment orders
+	OpLook            = "nodes"
 	OpRefund          = "refund"
 	OpFulfilmentOrder = "fulfillmentOrder"
 	OpFulfil          = "fulfillmentCreate"
@@ -38,13 +39,13 @@ func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "POST /admin/oauth/access_token":
 		s.Wrap(OpToken, s.grantToken)(w, r)
 	case "POST /admin/api/" + apiVersion + "/graphql.json":
-		root, err := readRequest(r.Body)
+		roots, err := readRequest(r.Body)
 		if err != nil {
 			remotesim.JSON(w, http.StatusOK, reply{Errors: []apiError{{Message: err.Error()}}})
 			return
 		}
-		s.Wrap(root.name, func(w http.ResponseWriter, r *http.Request) {
-			status, body := s.answer(r.Header.Get("X-Shopify-Access-Token"), root)
+		s.Wrap(roots[0].name, func(w http.ResponseWriter, r *http.Request) {
+			status, body := s.answer(r.Header.Get("X-Shopify-Access-Token"), roots)
 			remotesim.JSON(w, status, body)
 		})(w, r)
 	default:
@@ -52,13 +53,13 @@ func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func readRequest(body io.Reader) (field, error) {
+func readRequest(body io.Reader) ([]field, error) {
 	var request struct {
 		Query     string                     `json:"query"`
 		Variables map[string]json.RawMessage `json:"variables"`
 	}
 	if err := json.NewDecoder(body).Decode(&request); err != nil {
-		return field{}, err
+		return nil, err
 	}
 	return parse(request.Query, request.Variables)
 }
@@ -105,7 +106,7 @@ type reply struct {
 	} `json:"extensions,omitzero"`
 }
 
-func (s *Sim) answer(token string, root field) (int, any) {
+func (s *Sim) answer(token string, roots []field) (int, any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if token != AccessToken && !s.now().Before(s.tokens[token]) {
@@ -113,7 +114,10 @@ func (s *Sim) answer(token string, root field) (int, any) {
 	}
 	var answer reply
 	cost := &answer.Extensions.Cost
-	if cost.Requested = root.cost(); cost.Requested > maxCost {
+	for _, root := range roots {
+		cost.Requested += root.cost()
+	}
+	if cost.Requested > maxCost {
 		answer.Errors = []apiError{newError("MAX_COST_EXCEEDED", fmt.Sprintf("The query costs %d, over the limit of %d", cost.Requested, maxCost))}
 		return http.StatusOK, answer
 	}
@@ -122,7 +126,7 @@ func (s *Sim) answer(token string, root field) (int, any) {
 		return http.StatusOK, answer
 	}
 	var run execution
-	run.write(object(s.resolveRoot), []field{root})
+	run.write(object(s.resolveRoot), roots)
 	answer.Errors = run.errors
 	if !slices.ContainsFunc(run.errors, func(f apiError) bool { return f.Extensions.Code == "undefinedField" }) {
 		answer.Data = run.data
@@ -136,10 +140,12 @@ func (s *Sim) resolveRoot(f field) any {
 		return s.withScope("read_orders", f, s.listOrders)
 	case OpOrder:
 		return s.withScope("read_orders", f, s.findOrder)
+	case OpLook:
+		return s.withScope("read_orders", f, s.findOrders)
 	case OpRefund:
 		return s.withScope("read_orders", f, s.findRefund)
 	case OpFulfilmentOrder:
-		return s.withScope(fulfilScope, f, s.findFulfilmentOrder)
+		return s.withScope(readFulfilmentScope, f, s.findFulfilmentOrder)
 	case OpFulfil:
 		return s.withScope(fulfilScope, f, s.fulfil)
 	case OpListWebhooks:

@@ -60,7 +60,7 @@ func (o Order) wire() wireOrder {
 		Source:             "subscription_contract",
 		Subtotal:           remotesim.Dollars(subtotal),
 		SubtotalSet:        moneyOf(subtotal),
-		Tags:               "Subscription, Subscription Recurring Order",
+		Tags:               strings.Join(o.Tags, ", "),
 		TaxLines:           taxLines(subtotal),
 		Test:               o.Test,
 		Token:              token,
@@ -92,7 +92,7 @@ func (o Order) addCheckout(wire *wireOrder) {
 	n := uint64(o.ID)
 	ip := fmt.Sprintf("203.0.113.%d", 1+n%254)
 	agent := fmt.Sprintf("Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.%d.%d Safari/537.36", 130+n%17, 6000+n%997, n%211)
-	wire.Source, wire.Tags = "web", ""
+	wire.Source = "web"
 	wire.BrowserIP, wire.Client = &ip, &wireClient{"en-US", ip, agent}
 	wire.CartToken, wire.CheckoutToken = new(o.token("cart")), new(o.token("checkout"))
 	wire.LandingSite = new("/collections/at-home-tests?utm_source=newsletter&utm_id=" + o.token("campaign")[:12])
@@ -130,7 +130,7 @@ func (a Address) wire(anonymous bool) *wireAddress {
 		Country: orNull(a.Country), CountryCode: orNull(a.CountryCode),
 	}
 	if !anonymous {
-		wire.FirstName, wire.LastName, wire.Phone = a.FirstName, a.LastName, a.Phone
+		wire.FirstName, wire.LastName, wire.Phone, wire.Company = a.FirstName, a.LastName, a.Phone, a.Company
 		wire.Line1, wire.Line2, wire.City, wire.ZIP = a.Line1, a.Line2, a.City, a.ZIP
 	}
 	return &wire

@@ -1,6 +1,7 @@
 package shopifysim
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"regexp"
@@ -9,11 +10,12 @@ import (
 )
 
 // This file is as much of GraphQL as the Admin API's simulation needs: one
-// operation with one root field, and no aliases or fragments.
+// operation, with aliases and inline fragments. A fragment always applies.
 
 // field is a selected field. The fields of an input object count as arguments of their own.
 type field struct {
 	name      string
+	alias     string
 	arguments map[string]json.RawMessage
 	selection []field
 }
@@ -37,34 +39,34 @@ func (f field) cost() int {
 		}
 		each += child.cost()
 	}
-	return max(argument[int](f, "first"), 1) * each
+	return max(argument[int](f, "first"), len(argument[[]string](f, "ids")), 1) * each
 }
 
-var tokenPattern = regexp.MustCompile(`"[^"]*"|\$?\w+|[^\s,]`)
+var tokenPattern = regexp.MustCompile(`"[^"]*"|\.{3}|\$?\w+|[^\s,]`)
 
 type parser struct {
 	tokens    []string
 	variables map[string]json.RawMessage
 }
 
-// parse returns a document's root field, with its variables filled in.
-func parse(document string, variables map[string]json.RawMessage) (field, error) {
+// parse returns a document's root fields, with its variables filled in.
+func parse(document string, variables map[string]json.RawMessage) ([]field, error) {
 	tokens := tokenPattern.FindAllString(document, -1)
 	start := slices.Index(tokens, "{")
 	if start < 0 {
-		return field{}, errors.New("the document selects nothing")
+		return nil, errors.New("the document selects nothing")
 	}
 	for _, token := range tokens[start:] {
 		if token[0] == '$' && !slices.Contains(tokens[:start], token) {
-			return field{}, errors.New("the variable " + token + " is not declared")
+			return nil, errors.New("the variable " + token + " is not declared")
 		}
 	}
 	p := parser{tokens[start+1:], variables}
 	roots, closed := p.selection()
-	if !closed || len(roots) != 1 || len(p.tokens) > 0 {
-		return field{}, errors.New("the document is malformed, or has several root fields")
+	if !closed || len(roots) == 0 || len(p.tokens) > 0 {
+		return nil, errors.New("the document is malformed")
 	}
-	return roots[0], nil
+	return roots, nil
 }
 
 func (p *parser) next() string {
@@ -85,7 +87,15 @@ func (p *parser) selection() (fields []field, closed bool) {
 		if p.take("}") {
 			return fields, true
 		}
+		if p.take("...") && p.take("on") && p.next() != "" && p.take("{") {
+			fragment, _ := p.selection()
+			fields = append(fields, fragment...)
+			continue
+		}
 		f := field{name: p.next()}
+		if p.take(":") {
+			f.alias, f.name = f.name, p.next()
+		}
 		if p.take("(") {
 			f.arguments = p.arguments()
 		}
@@ -121,6 +131,7 @@ type object func(field) any
 // apiError is an entry of a reply's errors.
 type apiError struct {
 	Message    string `json:"message"`
+	Path       []any  `json:"path,omitempty"` // keys and indexes
 	Extensions struct {
 		Code string `json:"code"`
 	} `json:"extensions"`
@@ -148,26 +159,52 @@ func unknown(f field) apiError {
 	return newError("undefinedField", "Field '"+f.name+"' doesn't exist")
 }
 
-// execution writes the data of a reply. A field with an error is null, and the rest goes on.
+// execution writes the data of a reply. A field with an error is null, and the
+// rest goes on. If the schema lets the field have no null, its object is null instead.
 type execution struct {
 	data   []byte
 	errors []apiError
+	path   []any
 }
+
+// nonNull holds the fields that can be denied and can't be null.
+var nonNull = []string{"fulfillmentOrders"}
 
 func (e *execution) write(value any, selection []field) {
 	switch value := value.(type) {
 	case apiError:
+		value.Path = slices.Clone(e.path)
 		e.errors = append(e.errors, value)
 		e.data = append(e.data, "null"...)
 	case []object:
-		e.writeEach('[', ']', len(value), func(i int) { e.write(value[i], selection) })
+		e.writeEach('[', ']', len(value), func(i int) { e.writeAt(i, value[i], selection) })
 	case object:
-		e.writeEach('{', '}', len(selection), func(i int) {
-			e.data = append(append(e.data, encode(selection[i].name)...), ':')
-			e.write(value(selection[i]), selection[i].selection)
-		})
+		e.writeObject(value, selection)
 	default:
 		e.data = append(e.data, encode(value)...)
+	}
+}
+
+func (e *execution) writeAt(step, value any, selection []field) {
+	e.path = append(e.path, step)
+	e.write(value, selection)
+	e.path = e.path[:len(e.path)-1]
+}
+
+func (e *execution) writeObject(resolve object, selection []field) {
+	start, null := len(e.data), resolve == nil
+	if !null {
+		e.writeEach('{', '}', len(selection), func(i int) {
+			f := selection[i]
+			key, value := cmp.Or(f.alias, f.name), resolve(f)
+			e.data = append(append(e.data, encode(key)...), ':')
+			e.writeAt(key, value, f.selection)
+			_, failed := value.(apiError)
+			null = null || failed && slices.Contains(nonNull, f.name)
+		})
+	}
+	if null {
+		e.data = append(e.data[:start], "null"...)
 	}
 }
 

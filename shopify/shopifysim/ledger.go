@@ -7,6 +7,7 @@ package shopifysim
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,8 @@ const (
 	firstOrderID  = 1<<53 + 1 // so that a float can't tell neighbours apart
 	firstLineID   = 15_300_000_000_001
 	firstRefundID = 970_000_000_001
+
+	firstScheduledID = 6_400_000_000_001
 )
 
 // Customer is a buyer. The zero Customer is sent as null.
@@ -41,7 +44,7 @@ type Customer struct {
 type Address struct {
 	FirstName, LastName, Line1, Line2, City string
 	Province, ProvinceCode, ZIP             string
-	Country, CountryCode, Phone             string
+	Country, CountryCode, Phone, Company    string
 }
 
 // Line is a line of an order. A zero Variant or SKU is sent as null.
@@ -68,6 +71,8 @@ type Order struct {
 	Test            bool
 	Renewal         bool // made by a subscription app, with no checkout
 	FinancialStatus string
+	Tags            []string
+	HighRisk        bool // the fraud analysis recommends cancelling it
 
 	CreatedAt, ProcessedAt, UpdatedAt, CancelledAt time.Time
 
@@ -80,10 +85,12 @@ type Order struct {
 
 	// Anonymous renders the order as an app without access to personal data sees it.
 	Anonymous bool
-	// RoutedAt is when its fulfilment order appears.
+	// RoutedAt is when its fulfilment orders appear.
 	RoutedAt time.Time
-	// FulfilmentHold, such as ON_HOLD or SCHEDULED, replaces OPEN as that order's status.
+	// FulfilmentHold, such as ON_HOLD or SCHEDULED, is the status of those that are not closed.
 	FulfilmentHold string
+	// Schedule holds, by line, the dates of its scheduled units, earliest first.
+	Schedule map[int64][]time.Time
 
 	trackingNumbers []string
 	credited        int // refunded beyond the price of removed units
@@ -92,7 +99,7 @@ type Order struct {
 func (o *Order) clone() Order {
 	clone := *o
 	clone.Lines, clone.trackingNumbers = slices.Clone(o.Lines), slices.Clone(o.trackingNumbers)
-	clone.Refunds = slices.Clone(o.Refunds)
+	clone.Refunds, clone.Tags, clone.Schedule = slices.Clone(o.Refunds), slices.Clone(o.Tags), maps.Clone(o.Schedule)
 	return clone
 }
 
@@ -110,6 +117,7 @@ type Sim struct {
 	deliveries   int64
 	routingDelay time.Duration
 	fulfilments  []Fulfilment
+	scheduled    []scheduledDate // by fulfilment order, from firstScheduledID
 	scopes       []string
 	tokens       map[string]time.Time // when each expires
 	granted      int
@@ -155,6 +163,9 @@ func (s *Sim) Place(order Order) Order {
 	order.ProcessedAt = cmp.Or(order.ProcessedAt, order.CreatedAt)
 	order.UpdatedAt = cmp.Or(order.UpdatedAt, order.ProcessedAt)
 	order.RoutedAt = cmp.Or(order.RoutedAt, order.CreatedAt.Add(s.routingDelay))
+	if order.Renewal && order.Tags == nil {
+		order.Tags = []string{"Subscription", "Subscription Recurring Order"}
+	}
 	for i, line := range order.Lines {
 		order.Lines[i] = s.withDefaults(line)
 	}
@@ -178,15 +189,20 @@ func (s *Sim) Update(id int64, edit func(*Order)) Order {
 
 // update moves the order's updated_at to now, or by minStep if that is later.
 func (s *Sim) update(id int64, minStep time.Duration, edit func(*Order)) Order {
-	order := s.orders[id]
-	if order == nil {
-		panic(fmt.Sprintf("shopifysim: there is no order %d", id))
-	}
+	order := s.mustFind(id)
 	s.byUpdate.Remove(order)
 	order.UpdatedAt = order.UpdatedAt.Add(max(s.timestamp().Sub(order.UpdatedAt), minStep))
 	edit(order)
 	s.byUpdate.Insert(order)
 	return order.clone()
+}
+
+func (s *Sim) mustFind(id int64) *Order {
+	order := s.orders[id]
+	if order == nil {
+		panic(fmt.Sprintf("shopifysim: there is no order %d", id))
+	}
+	return order
 }
 
 // Cancel cancels an order and refunds nothing, so it still reads as paid.

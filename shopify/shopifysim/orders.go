@@ -2,7 +2,6 @@ package shopifysim
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,12 +66,30 @@ func (s *Sim) findOrder(f field) any {
 	return nil
 }
 
+// findOrders answers with a null for each order that it does not show.
+func (s *Sim) findOrders(f field) any {
+	ids := argument[[]string](f, "ids")
+	found := make([]object, len(ids))
+	for i, id := range ids {
+		if order := s.orders[idOf("Order", id)]; s.visible(order) {
+			found[i] = s.orderNode(order)
+		}
+	}
+	return found
+}
+
 func (s *Sim) orderNode(order *Order) object {
+	recommendation := "ACCEPT"
+	if order.HighRisk {
+		recommendation = "CANCEL"
+	}
 	scalars := record(
 		property{"id", gid("Order", order.ID)},
 		property{"legacyResourceId", strconv.FormatInt(order.ID, 10)},
 		property{"name", order.Name},
 		property{"test", order.Test},
+		property{"tags", append([]string{}, order.Tags...)},
+		property{"risk", record(property{"recommendation", recommendation})},
 		property{"displayFinancialStatus", strings.ToUpper(order.FinancialStatus)},
 		property{"createdAt", order.CreatedAt.UTC()},
 		property{"processedAt", order.ProcessedAt.UTC()},
@@ -98,8 +115,8 @@ func (s *Sim) orderNode(order *Order) object {
 			}
 			return fulfilments
 		case "fulfillmentOrders":
-			return s.withScope(fulfilScope, f, func(f field) any {
-				return pageOf(f, slices.DeleteFunc([]*Order{order}, s.lacksFulfilmentOrder), s.fulfilmentOrderNode)
+			return s.withScope(readFulfilmentScope, f, func(f field) any {
+				return pageOf(f, s.fulfilmentOrders(order), s.fulfilmentOrderNode)
 			})
 		default:
 			return scalars(f)

@@ -137,6 +137,7 @@ type wireCustomer struct {
 type wireAddress struct {
 	FirstName    string  `json:"first_name,omitempty"`
 	LastName     string  `json:"last_name,omitempty"`
+	Company      string  `json:"company,omitempty"`
 	Line1        string  `json:"address1,omitempty"`
 	Line2        string  `json:"address2,omitempty"`
 	City         string  `json:"city,omitempty"`
