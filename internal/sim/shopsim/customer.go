@@ -20,7 +20,7 @@ type Customer struct {
 }
 
 // Address is in the US. State is the code, and StateName is how Recharge writes it.
-type Address struct{ Line1, Line2, City, State, StateName, ZIP string }
+type Address struct{ Line1, Line2, City, State, StateName, ZIP, Company string }
 
 // NewCustomer returns the shop's next customer. The first is female, and then the sexes alternate.
 func (s *Shop) NewCustomer() Customer {
@@ -82,7 +82,7 @@ func (c Customer) order() shopifysim.Order {
 	a := c.Address
 	return shopifysim.Order{Customer: c.inShopify(), Address: shopifysim.Address{
 		FirstName: c.FirstName, LastName: c.LastName, Line1: a.Line1, Line2: a.Line2, City: a.City, ZIP: a.ZIP,
-		Province: a.StateName, ProvinceCode: a.State, Country: "United States", CountryCode: "US", Phone: c.Phone,
+		Province: a.StateName, ProvinceCode: a.State, Country: "United States", CountryCode: "US", Phone: c.Phone, Company: a.Company,
 	}}
 }
 
@@ -90,6 +90,6 @@ func (c Customer) inRecharge() rechargesim.Customer {
 	a := c.Address
 	return rechargesim.Customer{ShopifyID: c.ID, Email: c.Email, Address: rechargesim.Address{
 		FirstName: c.FirstName, LastName: c.LastName, Line1: a.Line1, Line2: a.Line2, City: a.City, ZIP: a.ZIP,
-		Province: a.StateName, Country: "US", Phone: c.Phone,
+		Province: a.StateName, Country: "US", Phone: c.Phone, Company: a.Company,
 	}}
 }

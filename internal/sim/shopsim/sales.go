@@ -13,6 +13,7 @@ type Option struct {
 	order        func(*shopifysim.Order)
 	charge       func(*rechargesim.Charge)
 	subscription func(*rechargesim.Subscription)
+	parties      func(*parties)
 }
 
 // EditOrder changes the order as Shopify has it. Its ids and times are still zero, and may be set.
@@ -42,14 +43,15 @@ func lineOf(product rechargesim.Product, quantity int) shopifysim.Line {
 func (s *Shop) Subscribe(customer Customer, panel string, options ...Option) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	subscription := rechargesim.Subscription{Customer: customer.inRecharge(), Product: PanelProduct(panel, customer.Sex).inRecharge()}
+	who := partiesOf(customer).with(options)
+	subscription := rechargesim.Subscription{Customer: who.inRecharge(), Product: PanelProduct(panel, who.person().Sex).inRecharge()}
 	for _, option := range options {
 		if option.subscription != nil {
 			option.subscription(&subscription)
 		}
 	}
 	id := s.Recharge.Subscribe(subscription).ID
-	s.subscribers[id] = customer
+	s.subscribers[id] = who
 	return id
 }
 
@@ -59,7 +61,7 @@ func (s *Shop) Checkout(customer Customer, panel string, options ...Option) Sale
 	id := s.Subscribe(customer, panel, options...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.bill(id, true, options)
+	return s.bill([]int64{id}, true, options)
 }
 
 // Renew bills whatever variant the subscription holds now. Its webhooks are
@@ -68,25 +70,34 @@ func (s *Shop) Checkout(customer Customer, panel string, options ...Option) Sale
 func (s *Shop) Renew(subscriptionID int64, options ...Option) Sale {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	subscription := s.mustBeActive(subscriptionID)
+	if !subscription.Prepaid {
+		return s.bill([]int64{subscriptionID}, false, options)
+	}
+	who := s.subscribers[subscriptionID].with(options)
+	order := who.order()
+	subscription.Cents = 0
+	order.Renewal, order.Lines = true, []shopifysim.Line{lineOf(subscription.Product, subscription.Quantity)}
+	return s.record(Sale{SubscriptionID: subscriptionID, SubscriptionIDs: []int64{subscriptionID}}, who, s.place(order, options))
+}
+
+func (s *Shop) mustBeActive(subscriptionID int64) rechargesim.Subscription {
 	subscription, _ := s.Recharge.Subscription(subscriptionID)
 	if subscription.Status != "active" {
 		panic(fmt.Sprintf("shopsim: subscription %d is not active", subscriptionID))
 	}
-	if !subscription.Prepaid {
-		return s.bill(subscriptionID, false, options)
-	}
-	sale := Sale{Customer: s.subscribers[subscriptionID], SubscriptionID: subscriptionID}
-	order := sale.Customer.order()
-	subscription.Cents = 0
-	order.Renewal, order.Lines = true, []shopifysim.Line{lineOf(subscription.Product, subscription.Quantity)}
-	return s.record(sale, s.place(order, options))
+	return subscription
 }
 
-func (s *Shop) bill(subscriptionID int64, checkout bool, options []Option) Sale {
-	customer := s.subscribers[subscriptionID]
-	charge := s.Recharge.Draft(subscriptionID)
-	order := customer.order()
-	order.Renewal, order.Lines = !checkout, []shopifysim.Line{lineOf(charge.Lines[0].Product, charge.Lines[0].Quantity)}
+// bill makes one charge and one order for the subscriptions, to the address of the first.
+func (s *Shop) bill(ids []int64, checkout bool, options []Option) Sale {
+	charge := s.Recharge.Draft(ids[0], ids[1:]...)
+	who := s.partiesTo(charge).with(options)
+	order := who.order()
+	order.Renewal = !checkout
+	for _, line := range charge.Lines {
+		order.Lines = append(order.Lines, lineOf(line.Product, line.Quantity))
+	}
 	order = s.place(order, options)
 
 	charge.Checkout, charge.OrderID = checkout, order.ID
@@ -95,12 +106,12 @@ func (s *Shop) bill(subscriptionID int64, checkout bool, options []Option) Sale 
 			option.charge(&charge)
 		}
 	}
-	paid, queued := s.Recharge.Pay(subscriptionID, charge)
+	paid, queued := s.Recharge.Pay(ids[0], charge, ids[1:]...)
 	topic := "charge/paid"
 	if checkout {
 		topic = "charge/created"
 	}
-	sale := s.record(Sale{Customer: customer, SubscriptionID: subscriptionID, ChargeID: paid.ID}, order)
+	sale := s.record(Sale{SubscriptionID: ids[0], SubscriptionIDs: ids, ChargeID: paid.ID}, who, order)
 	sale.Webhooks = append(sale.Webhooks, s.SignRecharge(topic, paid.Body()), s.SignRecharge("charge/created", queued.Body()))
 	return sale
 }
@@ -112,11 +123,12 @@ func (s *Shop) Buy(customer Customer, products ...Product) Sale { return s.BuyWi
 func (s *Shop) BuyWith(customer Customer, products []Product, options ...Option) Sale {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	order := customer.order()
+	who := partiesOf(customer).with(options)
+	order := who.order()
 	for _, product := range products {
 		order.Lines = append(order.Lines, lineOf(product.inRecharge(), 1))
 	}
-	return s.record(Sale{Customer: customer}, s.place(order, options))
+	return s.record(Sale{}, who, s.place(order, options))
 }
 
 func (s *Shop) place(order shopifysim.Order, options []Option) shopifysim.Order {
@@ -129,7 +141,8 @@ func (s *Shop) place(order shopifysim.Order, options []Option) shopifysim.Order 
 }
 
 // record completes a sale from its order, and enters it in the ledger unless an edit made it unpaid.
-func (s *Shop) record(sale Sale, order shopifysim.Order) Sale {
+func (s *Shop) record(sale Sale, who parties, order shopifysim.Order) Sale {
+	sale.Customer, sale.Recipient, sale.Person, sale.People = who.buyer, who.recipient, who.person(), who.byLine(order.Lines)
 	sale.OrderID, sale.OrderName, sale.PaidAt, sale.Lines = order.ID, order.Name, order.ProcessedAt, order.Lines
 	sale.Test, sale.Cancelled = order.Test, !order.CancelledAt.IsZero()
 	sale.findKit()
@@ -179,10 +192,13 @@ func (s *Shop) setStatus(id int64, status, topic string) Webhook {
 func (s *Shop) Move(subscriptionID int64, address Address) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	customer := s.subscribers[subscriptionID]
-	customer.Address = address
+	who := s.subscribers[subscriptionID]
+	if who.buyer == who.recipient {
+		who.buyer.Address = address
+	}
+	who.recipient.Address = address
 	s.Recharge.UpdateSubscription(subscriptionID, func(subscription *rechargesim.Subscription) {
-		subscription.Customer = customer.inRecharge()
+		subscription.Customer = who.inRecharge()
 	})
-	s.subscribers[subscriptionID] = customer
+	s.subscribers[subscriptionID] = who
 }

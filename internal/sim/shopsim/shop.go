@@ -31,7 +31,7 @@ type Shop struct {
 
 	mu          sync.Mutex
 	customers   int
-	subscribers map[int64]Customer // by subscription
+	subscribers map[int64]parties // by subscription
 	sales       []Sale
 	saleOf      map[int64]int // the index in sales, by order
 }
@@ -43,7 +43,7 @@ func Start(now func() time.Time) *Shop {
 		Recharge:    rechargesim.New(now),
 		Shopify:     shopifysim.New(now),
 		now:         now,
-		subscribers: make(map[int64]Customer),
+		subscribers: make(map[int64]parties),
 		saleOf:      make(map[int64]int),
 	}
 	var configurations []string
@@ -92,10 +92,18 @@ type Sale struct {
 	OrderName      string
 	ChargeID       int64 // 0 if Recharge made no charge for it
 	SubscriptionID int64
-	Customer       Customer
+	Customer       Customer // the buyer
 	PaidAt         time.Time
 	Test           bool
 	Lines          []shopifysim.Line // those paid for; one that an edit added appears once the balance is paid
+
+	// SubscriptionIDs are those of the first lines, in order. SubscriptionID is the first of them.
+	SubscriptionIDs []int64
+	// Recipient is the name and address on the parcel.
+	Recipient Customer
+	// Person really gives the sample of each unit, except where People, by line and then by unit, names another.
+	Person Customer
+	People map[int64][]Customer
 
 	// Product is what the first kit line billed, and zero if there is none.
 	Product
