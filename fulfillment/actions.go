@@ -2,14 +2,12 @@ package fulfillment
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
-	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
@@ -84,7 +82,7 @@ func (in *Inspection) superseded() bool {
 
 // latestItem is the kit's row as the catalog has it now. A replacement repeats the original's test, unless Tasso has refused that.
 func (in *Inspection) latestItem() catalog.Item {
-	if l := in.step.line; l != nil && l.inCatalog() && (in.Original == 0 || in.Reason == TassoRefused) {
+	if l := in.step.line; l != nil && l.inCatalog() && !in.Decisions.Switched && (in.Original == 0 || in.Reason == TassoRefused) {
 		return l.item
 	}
 	return in.Item
@@ -102,6 +100,12 @@ func (in *Inspection) Retry(tx *schema.Tx, by journal.Operator, despite Reason) 
 		return refuse("kit %[1]s is stopped because %[2]s, perhaps since you looked<; to ship it anyway, run `onekit kits retry %[1]s --despite %[3]s`|>", in.Ref(), in.Reason.Text(), in.Reason)
 	case in.Reason == RefundUnclear:
 		in.Decisions.RefundSeen = in.plan.refundedWithoutLines() // a later refund holds it again
+	case in.Reason == OnHold && in.Decisions.HeldBy != "":
+		in.Decisions.HeldBy = ""
+	case in.Reason == OnHold: // a hold of another kind stops it again
+		in.Decisions.HoldsLifted = append(in.Decisions.HoldsLifted, in.plan.shopHolds(&in.Kit)...)
+	case in.Reason == LikelyGift:
+		in.confirmName(tx)
 	case in.Reason.Waivable():
 		in.Decisions.Waived = append(in.Decisions.Waived, in.Reason)
 	}
@@ -187,6 +191,27 @@ func (in *Inspection) Cancel(tx *schema.Tx, by journal.Operator) error {
 	return in.commit(tx, by.Did(in.Subject(), "kit.cancelled", text))
 }
 
+// MayHold allows a kit that is yet to be sent.
+func (in *Inspection) MayHold() error {
+	switch {
+	case in.State.Stopped():
+		return refuse("kit %s is %s, so there is nothing to hold", in.Ref(), in.State)
+	case in.Decisions.HeldBy != "":
+		return ErrAlreadyDone
+	default:
+		return in.mustBeUnsent()
+	}
+}
+
+// Hold stops a kit until someone retries it.
+func (in *Inspection) Hold(tx *schema.Tx, by journal.Operator) error {
+	if err := in.MayHold(); err != nil {
+		return err
+	}
+	in.Decisions.HeldBy = by.Name
+	return in.commit(tx, by.Did(in.Subject(), "kit.put_on_hold", "until someone retries it"))
+}
+
 // MaySetAddress allows a kit that has not been sent.
 func (in *Inspection) MaySetAddress() error { return in.mustBeUnsent() }
 
@@ -198,7 +223,7 @@ func (in *Inspection) SetAddress(tx *schema.Tx, by journal.Operator, address inb
 	if err := in.MaySetAddress(); err != nil {
 		return err
 	}
-	in.Decisions.Address = &address
+	in.Decisions.Address, in.Decisions.AddressAt = &address, tx.Now
 	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.address", "the address was corrected"))
 }
 
@@ -208,28 +233,4 @@ func (in *Inspection) commitCorrection(tx *schema.Tx, entry journal.Entry) error
 		in.restart(tx.Now)
 	}
 	return in.commit(tx, entry)
-}
-
-// MayAssign allows a kit that Tasso can't have.
-func (in *Inspection) MayAssign() error {
-	if in.Reason.mayBeAtTasso() || in.State != Ordered && in.plan.lastSend(&in.Kit).kitID != 0 {
-		// Candidates go by subscriber, so a new one would hide an order that may be this kit.
-		return refuse("kit %s may be at Tasso under its present subscriber; settle that first", in.Ref())
-	}
-	return in.mustBeUnsent()
-}
-
-// Assign says which subscriber will give the sample.
-func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, customerID int64) error {
-	if in.Decisions.Assigned && in.CustomerID == customerID {
-		return ErrAlreadyDone
-	}
-	if person, _ := subscriber.Get(tx.Reader, customerID); person == nil {
-		return refuse("there is no subscriber %[1]d; add them <with `onekit subscribers set %[1]d`|first>", customerID)
-	}
-	if err := in.MayAssign(); err != nil {
-		return err
-	}
-	in.CustomerID, in.Decisions.Assigned = customerID, true
-	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.assigned", fmt.Sprintf("assigned to subscriber %d", customerID)))
 }

@@ -35,7 +35,7 @@ func (in *Inspection) configuration() string {
 	return cmp.Or(in.step.Configuration, in.plan.tassoOrder(in.step).Configuration)
 }
 
-// Replace orders a new kit for the same unit, to the same address unless another is given, and leaves the
+// Replace orders a new kit for the same unit, to the person's newest address unless another is given, and leaves the
 // Inspection on that one. UNIQUE (replaces) allows one for each Tasso order, so one that was cancelled is taken up again.
 func (in *Inspection) Replace(tx *schema.Tx, by journal.Operator, address *inbox.Address) error {
 	err, next := in.MayReplace(), in.plan.replacement(in.step)
@@ -50,9 +50,13 @@ func (in *Inspection) Replace(tx *schema.Tx, by journal.Operator, address *inbox
 		next = &step{stored: Kit{OrderID: in.OrderID, Number: len(in.plan.kits) + 1, Original: in.unitNumber(), Replaces: in.TassoOrderID, PaidAt: in.PaidAt, ClaimedAt: tx.Now}}
 	}
 	k, was := next.stored, in.Decisions
-	k.Item, k.CustomerID = in.step.Item, in.CustomerID
+	k.Item, k.Person = in.step.Item, in.Person
 	k.Configuration = in.configuration()
-	k.Decisions.WriteOff, k.Decisions.Address, k.Decisions.Assigned = WriteOff{}, cmp.Or(address, was.Address), was.Assigned
+	k.Decisions.WriteOff, k.Decisions.Assigned, k.Decisions.Switched = WriteOff{}, true, was.Switched
+	k.Decisions.Address, k.Decisions.HoldsLifted = cmp.Or(address, &in.NewestAddress), was.HoldsLifted
+	if address != nil {
+		k.Decisions.AddressAt = tx.Now
+	}
 	k.Decisions.Waived, k.Decisions.RefundSeen = append(slices.Clone(was.Waived), BeforeStart), in.plan.refundedWithoutLines()
 	k.Decisions.Dismissed = slices.Concat(k.Decisions.Dismissed, was.Dismissed)
 	k.restart(tx.Now)
@@ -84,7 +88,7 @@ func (in *Inspection) OrderExtra(tx *schema.Tx, by journal.Operator, unit int) e
 	}
 	in.Decisions.Waived = append(in.Decisions.Waived, ExtraKits, FoundLate)
 	if in.Decisions.Address = cmp.Or(in.Decisions.Address, first.Decisions.Address); !in.Decisions.Assigned {
-		in.CustomerID, in.Decisions.Assigned = first.CustomerID, first.Decisions.Assigned
+		in.Person, in.Decisions.Assigned = first.Person, first.Decisions.Assigned || first.State.Sent()
 	}
 	if first.waives(LikelyGift) {
 		in.Decisions.Waived = append(in.Decisions.Waived, LikelyGift)

@@ -55,7 +55,7 @@ func (in *Inspection) detach(tx *schema.Tx) {
 		tassosync.SetKit(tx, order.ID, 0)
 		in.Decisions.Dismissed = append(in.Decisions.Dismissed, order.ID)
 	}
-	queueWhere(tx, "customer_id = ?2 OR customer_id = ?3", in.CustomerID, in.plan.tassoOrders[in.TassoOrderID].CustomerID)
+	queueWhere(tx, "person = ?2 OR person = ?3", in.Person, in.plan.tassoOrders[in.TassoOrderID].Person)
 	tx.Exec("UPDATE sends SET outcome = 'reply_lost', tasso_order_id = NULL WHERE kit_id = ? AND outcome = 'accepted'", in.ID)
 	in.Decisions.Unlinked, in.Decisions.WriteOff = true, WriteOff{}
 	in.State, in.Reason, in.Since, in.TassoOrderID, in.Status, in.Milestone = Held, LinkUndone, tx.Now, "", "", 0
@@ -113,8 +113,8 @@ func (rc *Reconciler) Import(tx *schema.Tx, by journal.Operator, orderID int64, 
 		if err != nil {
 			return err
 		}
-		if order.CustomerID != 0 && in.CustomerID != 0 && order.CustomerID != in.CustomerID {
-			return refuse("Tasso order %s is for subscriber %d, and kit %s is for %d", order.ID, order.CustomerID, in.Ref(), in.CustomerID)
+		if order.Person != "" && in.Person != "" && order.Person != in.Person {
+			return refuse("Tasso order %s is for subscriber %s, and kit %s is for %s", order.ID, order.Person, in.Ref(), in.Person)
 		}
 		in.detach(tx)
 		k = &in.Kit

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"onekit/internal/inbox"
-	"onekit/internal/subscriber"
+	"onekit/schema"
 	"onekit/tasso"
 )
 
@@ -47,27 +46,48 @@ func tassoAddress(a inbox.Address) (tasso.Address, error) {
 	if !known {
 		return tasso.Address{}, fmt.Errorf("%q is not a US state or territory", a.Province)
 	}
-	if len(a.ZIP) < 5 || strings.Trim(a.ZIP[:5], "0123456789") != "" {
-		return tasso.Address{}, fmt.Errorf("%q is not a ZIP code", a.ZIP)
+	// Tasso's address has no line for a company.
+	line2 := strings.Join(slices.DeleteFunc([]string{a.Company, a.Line2}, func(part string) bool { return strings.TrimSpace(part) == "" }), ", ")
+	address := tasso.Address{Line1: a.Line1, Line2: line2, City: a.City, State: code, ZIP: a.ZIP}.Normalized()
+	if len(address.ZIP) != 5 || strings.Trim(address.ZIP, "0123456789") != "" {
+		return tasso.Address{}, fmt.Errorf("%q is not a ZIP code, which has 5 digits, or 9 with its extension", a.ZIP)
 	}
-	return tasso.Address{Line1: a.Line1, Line2: a.Line2, City: a.City, State: code, ZIP: a.ZIP}.Normalized(), nil
+	return address, nil
 }
 
-// likelyGift reports whether the recipient shares neither name with a subscriber who has both on record.
-func likelyGift(recipient inbox.Address, person *subscriber.Subscriber) bool {
-	if person.FirstName == "" || person.LastName == "" || recipient.FirstName+recipient.LastName == "" {
-		return false
+// parcel is the address that the buyer gave: the order's if it is complete, else Recharge's.
+func (f *facts) parcel() inbox.Address {
+	ordered := f.order.Contact.Address
+	if f.charge != nil && len(missingParts(ordered)) > 0 && (f.charge.Contact.Address.Line1 != "" || ordered.Line1 == "") {
+		return f.charge.Contact.Address
 	}
-	// A checkout with one name box puts the whole name in either field.
-	return !shareWord(cmp.Or(recipient.FirstName, recipient.LastName), person.FirstName) &&
-		!shareWord(cmp.Or(recipient.LastName, recipient.FirstName), person.LastName)
+	return ordered
 }
 
-// shareWord compares names word by word, so that Lopez matches Lopez-Reyes.
-func shareWord(a, b string) bool {
-	words := func(name string) []string {
-		return strings.FieldsFunc(subscriber.Key(name), func(r rune) bool { return r == '-' || unicode.IsSpace(r) })
+// address is where the kit should go. A correction comes first.
+func (f *facts) address(k *Kit) inbox.Address {
+	if k.Decisions.Address != nil {
+		return *k.Decisions.Address
 	}
-	others := words(b)
-	return slices.ContainsFunc(words(a), func(word string) bool { return slices.Contains(others, word) })
+	return f.parcel()
+}
+
+// newestAddress returns where a kit's person was last known to live: the address of their latest kit, or a later correction of an earlier one's.
+func newestAddress(r schema.Reader, k *Kit) (newest inbox.Address, err error) {
+	kits, err := schema.All(r, (*Kit).fields, selectKits+"WHERE person = ? AND state <> 'skipped' OR id = ?", k.Person, k.ID)
+	givenAt := func(k Kit) schema.Time { return max(k.PaidAt, k.Decisions.AddressAt) }
+	slices.SortFunc(kits, func(a, b Kit) int { return cmp.Or(cmp.Compare(givenAt(b), givenAt(a)), cmp.Compare(b.ID, a.ID)) })
+	for _, other := range kits {
+		f, err := loadFacts(r, other.OrderID)
+		if err != nil {
+			return newest, err
+		}
+		// A parcel for someone else says nothing of where the person lives.
+		record := f.people[other.Person].record
+		theirs := other.State == Ordered || other.Decisions.Assigned || record != nil && record.GoesBy(f.parcelName())
+		if newest = f.address(&other); other.ID == k.ID || theirs && CheckAddress(newest) == nil {
+			break
+		}
+	}
+	return newest, err
 }

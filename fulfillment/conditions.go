@@ -18,6 +18,15 @@ type Settings struct {
 	Settle          time.Duration `json:"settle"`       // how long Tasso may take to list an order
 	AllowTestOrders bool          `json:"allow_test_orders"`
 	HasRecharge     bool          `json:"has_recharge"`
+
+	SendAfter     time.Duration `json:"send_after"`
+	BlockedStates []string      `json:"blocked_states"`
+	MinAge        int           `json:"min_age"`
+	HoldTags      []string      `json:"hold_tags"`
+	// A held kit has a page under PublicURL, if that is set. With AsksCustomers its buyer is emailed the link.
+	PublicURL     string `json:"public_url"`
+	AsksCustomers bool   `json:"asks_customers"`
+
 	// What was paid before CutOver is the previous system's. A start without one keeps the last.
 	CutOver schema.Time `json:"cut_over"`
 	// Floor is the earliest payment that is taken without a webhook announcing it, and FormerFloor the latest that it has ever been.
@@ -35,7 +44,10 @@ type run struct {
 // settledAt is when Tasso lists all that was sent before this start.
 func (r run) settledAt() schema.Time { return r.startedAt.Add(r.Settle) }
 
-func lastRun(r schema.Reader) (run, error) {
+func (rc *Reconciler) lastRun(r schema.Reader) (run, error) {
+	if rc.run != nil {
+		return *rc.run, nil
+	}
 	found, err := schema.One(r, func(r *run) []any { return []any{&r.id, &r.startedAt, schema.JSON(&r.Settings)} },
 		"SELECT id, started_at, settings FROM runs ORDER BY id DESC LIMIT 1")
 	return *cmp.Or(found, &run{}), err
@@ -43,7 +55,7 @@ func lastRun(r schema.Reader) (run, error) {
 
 // Start records a start of the service, and returns its settings as the file completes them.
 func (rc *Reconciler) Start(tx *schema.Tx, settings Settings, firstStart schema.Time) Settings {
-	before, _ := lastRun(tx.Reader)
+	before, _ := rc.lastRun(tx.Reader)
 	settings.CutOver = cmp.Or(settings.CutOver, before.CutOver)
 	settings.Floor = cmp.Or(settings.CutOver, firstStart)
 	if settings.FormerFloor = before.FormerFloor; settings.Floor < before.Floor {
@@ -64,28 +76,25 @@ func (rc *Reconciler) Start(tx *schema.Tx, settings Settings, firstStart schema.
 // conditions are the facts that are the same for every order.
 type conditions struct {
 	run
-	now         schema.Time
-	catalog     *catalog.Catalog
-	listing     tassosync.Listing
-	paused      bool
-	lastPoll    schema.Time
-	tassoOutage journal.Outage
+	now                        schema.Time
+	catalog                    *catalog.Catalog
+	listing                    tassosync.Listing
+	paused                     bool
+	lastPoll                   schema.Time
+	tassoOutage, shopifyOutage journal.Outage
 }
 
 func (rc *Reconciler) conditions(r schema.Reader, now schema.Time) (*conditions, error) {
 	c := &conditions{now: now}
-	var errs [6]error
-	if rc.run != nil {
-		c.run = *rc.run
-	} else {
-		c.run, errs[0] = lastRun(r)
-	}
+	var errs [7]error
+	c.run, errs[0] = rc.lastRun(r)
 	var pausedAt schema.Time
 	c.catalog, errs[1] = rc.Catalog.Get(r)
 	c.listing, errs[2] = tassosync.Listed(r)
 	pausedAt, errs[3] = schema.Paused.At(r)
 	c.lastPoll, errs[4] = schema.LastPoll.At(r)
 	c.tassoOutage, errs[5] = journal.OutageOf(r, journal.Vendor("tasso"))
+	c.shopifyOutage, errs[6] = journal.OutageOf(r, journal.Vendor("shopify"))
 	c.paused = pausedAt != 0
 	return c, cmp.Or(errs[:]...)
 }

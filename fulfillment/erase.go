@@ -16,13 +16,15 @@ func (k *Kit) Erase(tx *schema.Tx) {
 		journal.Record(tx, k.entry("kit.skipped", Erased.Text()))
 	}
 	k.save(tx, read)
-	tx.Exec("UPDATE sends SET private = '' WHERE kit_id = ? AND outcome <> 'not_taken'", k.ID)
+	tx.Exec("UPDATE sends SET private = '', ship_to = NULL WHERE kit_id = ? AND outcome <> 'not_taken'", k.ID)
+	tx.Exec("DELETE FROM details_links WHERE kit_id = ?", k.ID)
 	tassosync.EraseTracking(tx, k.TassoOrderID)
 }
 
 // Redact removes all personal data, from a copy.
 func Redact(tx *schema.Tx) {
 	tx.Exec("UPDATE kits SET private = '', decisions = json_remove(decisions, '$.address') WHERE private <> '' OR decisions <> '{}'")
-	tx.Exec("UPDATE sends SET private = '' WHERE private <> ''")
+	tx.Exec("UPDATE sends SET private = '', ship_to = NULL")
+	tx.Exec("DELETE FROM details_links")
 	tassosync.Redact(tx)
 }

@@ -12,24 +12,17 @@ import (
 
 // facts is all that the file holds about one order.
 type facts struct {
-	order       inbox.Order // zero but for its ID until Shopify or Joy has sent it
-	charge      *inbox.Charge
-	reversals   []inbox.Reversal
-	kits        []Kit // by Number
-	sends       []send
-	tassoOrders map[string]tassosync.Order // those that the kits and their sends name
-	referenced  []tassosync.Order          // unlinked ones that carry the name of one of its kits
-	people      map[int64]person           // the buyer, and whoever a kit is for
-	timers      timers
-}
-
-// person is what bears on any kit for one customer.
-type person struct {
-	record   *subscriber.Subscriber
-	erasedAt schema.Time
-	unlinked []tassosync.Order // their orders at Tasso that belong to no kit
-	// unsettled are their kits, of any order, that one of those may turn out to be.
-	unsettled []Kit
+	order         inbox.Order // zero but for its ID until Shopify or Joy has sent it
+	charge        *inbox.Charge
+	reversals     []inbox.Reversal
+	kits          []Kit // by Number
+	sends         []send
+	tassoOrders   map[string]tassosync.Order        // those that the kits and their sends name
+	referenced    []tassosync.Order                 // unlinked ones that carry the name of one of its kits
+	people        map[subscriber.ID]personFacts     // the buyer, and whoever a kit is for
+	account       []subscriber.Subscriber           // the people on the buyer's account
+	subscriptions map[int64]subscriber.Subscription // those of the charge's lines
+	timers        timers
 }
 
 func loadFacts(r schema.Reader, orderID int64) (*facts, error) {
@@ -41,7 +34,7 @@ func loadFacts(r schema.Reader, orderID int64) (*facts, error) {
 }
 
 func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
-	f = &facts{order: *order, people: make(map[int64]person)}
+	f = &facts{order: *order, people: make(map[subscriber.ID]personFacts)}
 	if f.charge, err = inbox.ChargeOfOrder(r, order.ID); err != nil {
 		return nil, err
 	}
@@ -64,12 +57,68 @@ func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
 		}
 	}
 	for _, k := range f.kits {
-		err = cmp.Or(err, f.loadPerson(r, k.CustomerID), f.loadTassoOrder(r, k.TassoOrderID), f.loadTassoOrder(r, k.Decisions.Link.TassoOrderID))
+		err = cmp.Or(err, f.loadPerson(r, k.Person), f.loadTassoOrder(r, k.TassoOrderID), f.loadTassoOrder(r, k.Decisions.Link.TassoOrderID))
 	}
 	for _, s := range f.sends {
 		err = cmp.Or(err, f.loadTassoOrder(r, s.tassoOrderID))
 	}
-	return f, cmp.Or(err, f.loadPerson(r, f.buyer()))
+	return f, cmp.Or(err, f.loadPeople(r))
+}
+
+// personFacts is what bears on any kit for one person.
+type personFacts struct {
+	record       *subscriber.Subscriber
+	erasedAt     schema.Time
+	subscription int64 // the active one that their rotation follows
+	patient      tassosync.Patient
+	unlinked     []tassosync.Order // their orders at Tasso that belong to no kit
+	// unsettled are their kits, of any order, that one of those may turn out to be.
+	unsettled []Kit
+}
+
+// loadPeople loads everyone whom a kit of the order could be for.
+func (f *facts) loadPeople(r schema.Reader) (err error) {
+	if f.account, err = subscriber.OnAccount(r, f.buyer()); err != nil {
+		return err
+	}
+	for _, record := range f.account {
+		err = cmp.Or(err, f.loadPerson(r, record.ID))
+	}
+	if f.charge != nil {
+		f.subscriptions = make(map[int64]subscriber.Subscription)
+		for _, l := range f.charge.Lines {
+			tied, errTied := subscriber.GetSubscription(r, l.Subscription)
+			f.subscriptions[l.Subscription], err = tied, cmp.Or(err, errTied, f.loadPerson(r, tied.Person))
+		}
+	}
+	return cmp.Or(err, f.loadPerson(r, subscriber.Holder(f.buyer())))
+}
+
+func (f *facts) loadPerson(r schema.Reader, id subscriber.ID) error {
+	if _, loaded := f.people[id]; loaded || id == "" {
+		return nil
+	}
+	var p personFacts
+	var errs [7]error
+	if p.record, errs[0] = subscriber.Get(r, id); p.record == nil {
+		p.erasedAt, errs[1] = subscriber.ErasedAt(r, id)
+	}
+	p.subscription, errs[2] = subscriber.RotatingSubscription(r, id)
+	p.patient, errs[3] = tassosync.PatientOf(r, id)
+	p.unsettled, errs[4] = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_person
+		WHERE person = ? AND (state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate')`, id)
+	p.unlinked, errs[5] = tassosync.Unlinked(r, id)
+	// An order of someone else on the account counts only if the file has no record of them: an old file may know them by another number.
+	p.unlinked = slices.DeleteFunc(p.unlinked, func(order tassosync.Order) bool {
+		if order.Person == id || order.Person == "" {
+			return false
+		}
+		other, err := subscriber.Get(r, order.Person)
+		errs[6] = cmp.Or(errs[6], err)
+		return other != nil || order.Person.Number() == 1
+	})
+	f.people[id] = p
+	return cmp.Or(errs[:]...)
 }
 
 // loadTassoOrder loads an order, and those that have replaced it.
@@ -85,44 +134,12 @@ func (f *facts) loadTassoOrder(r schema.Reader, id string) error {
 	return f.loadTassoOrder(r, order.ReplacedBy)
 }
 
-func (f *facts) loadPerson(r schema.Reader, id int64) (err error) {
-	var p person
-	if _, loaded := f.people[id]; loaded || id == 0 {
-		return nil
-	}
-	if p.record, err = subscriber.Get(r, id); p.record == nil && err == nil {
-		p.erasedAt, err = subscriber.ErasedAt(r, id)
-	}
-	if err != nil {
-		return err
-	}
-	if p.unlinked, err = tassosync.Unlinked(r, id); err != nil {
-		return err
-	}
-	p.unsettled, err = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_customer
-		WHERE customer_id = ? AND (state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate')`, id)
-	f.people[id] = p
-	return err
-}
-
 // buyer is the order's customer, else the charge's.
 func (f *facts) buyer() int64 {
 	if f.order.CustomerID == 0 && f.charge != nil {
 		return f.charge.CustomerID
 	}
 	return f.order.CustomerID
-}
-
-// address is where the kit should go: an operator's correction, else the charge's, else the order's.
-func (f *facts) address(k *Kit) inbox.Address {
-	switch {
-	case k.Decisions.Address != nil:
-		return *k.Decisions.Address
-	case f.charge != nil && (f.charge.Contact.Address.Line1 != "" || f.order.Contact.Address.Line1 == ""):
-		return f.charge.Contact.Address
-	default:
-		return f.order.Contact.Address
-	}
 }
 
 // lastSend returns the kit's latest send that Tasso took or may have taken, or the zero send.

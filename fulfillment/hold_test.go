@@ -8,6 +8,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/server/admin"
@@ -89,7 +90,7 @@ func TestOperatorOverridesAGift(t *testing.T) {
 	corrected, assigned, recipient := r.SellFirstKit(gift), r.SellFirstKit(gift), r.NewSubscriber()
 	r.WantOrders(0)
 	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(corrected), &admin.AddressRequest{Address: admin.Address{Line1: "5 Right Road", City: "Reno", Province: "NV", ZIP: "89501"}}))
-	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(assigned), &admin.AssignRequest{Customer: admin.ID(recipient.ID)}))
+	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(assigned), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(recipient.ID))}))
 	r.Drain()
 	if got := r.WantShipped(corrected).OrderedTo.Line1; got != "5 Right Road" {
 		t.Errorf("shipped to %s", got)

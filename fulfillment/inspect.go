@@ -12,6 +12,7 @@ import (
 	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
@@ -21,6 +22,8 @@ type Inspection struct {
 	reconciler *Reconciler
 	plan       *plan
 	step       *step
+	// NewestAddress is where a replacement would go. It is set only for an ordered kit.
+	NewestAddress inbox.Address
 }
 
 // Inspect loads the facts of a kit. It writes nothing.
@@ -35,11 +38,54 @@ func (rc *Reconciler) Inspect(r schema.Reader, now schema.Time, ref Ref) (*Inspe
 	if at < 0 {
 		return nil, fmt.Errorf("there is no kit %s", ref)
 	}
-	return &Inspection{Kit: p.steps[at].stored, reconciler: rc, plan: p, step: p.steps[at]}, nil
+	in := &Inspection{Kit: p.steps[at].stored, reconciler: rc, plan: p, step: p.steps[at]}
+	if in.State == Ordered {
+		in.NewestAddress, err = newestAddress(r, &in.Kit)
+	}
+	return in, err
 }
 
-// Destination is where the kit goes.
-func (in *Inspection) Destination() inbox.Address { return in.plan.address(&in.Kit) }
+// Destination is what Tasso held when the kit was sent, or else what it will be given.
+// While it is not settled whose kit it is, the name is the one that the buyer gave.
+func (in *Inspection) Destination() inbox.Address {
+	address, record := in.plan.address(&in.Kit), in.plan.record(&in.step.Kit)
+	if sent := in.plan.lastSend(&in.Kit).shipTo; in.State.Sent() && sent != (inbox.Address{}) {
+		return sent
+	}
+	name := in.ParcelName()
+	if record != nil && in.plan.personKnown(in.step) && address.Line1 != "" {
+		name, address.Phone = record.Name().Tidy(), cmp.Or(record.Phone, address.Phone)
+	}
+	address.FirstName, address.LastName = name.First, name.Last
+	return address
+}
+
+// ParcelName is whom the buyer addressed the parcel to.
+func (in *Inspection) ParcelName() subscriber.Name { return in.plan.parcelName() }
+
+// Buyer is the customer who paid, or 0 for a guest.
+func (in *Inspection) Buyer() int64 { return in.plan.buyer() }
+
+// BuyerContact is the buyer's name and email, as the order has them.
+func (in *Inspection) BuyerContact() (subscriber.Name, string) {
+	return subscriber.Name{First: in.plan.order.Contact.FirstName, Last: in.plan.order.Contact.LastName}, in.plan.buyerEmail()
+}
+
+// OrderName is the name by which the buyer knows the order.
+func (in *Inspection) OrderName() string { return in.plan.order.Name }
+
+// Account returns the people on the buyer's account.
+func (in *Inspection) Account() []subscriber.Subscriber { return in.plan.account }
+
+// SubscriptionID is that of the subscription which paid for the kit, or 0.
+func (in *Inspection) SubscriptionID() int64 { return in.plan.subscription(in.step).ID }
+
+// MissingDetails names what the kit would need to know of a person who is on its account, and does not.
+func (in *Inspection) MissingDetails(person subscriber.ID) []Detail {
+	k := in.step.Kit
+	k.Person = person
+	return in.plan.missingDetails(&k)
+}
 
 // Candidates returns the Tasso orders that could be the kit, if that is in question.
 func (in *Inspection) Candidates() []tassosync.Order {
@@ -53,7 +99,7 @@ func (in *Inspection) Candidates() []tassosync.Order {
 func (in *Inspection) Version() string {
 	order := in.plan.tassoOrders[in.TassoOrderID]
 	decisions, _ := json.Marshal(in.Decisions)
-	sum := sha256.Sum256(fmt.Appendln(nil, in.ID, in.State, in.Reason, in.Item, in.CustomerID, string(decisions), in.Destination(),
+	sum := sha256.Sum256(fmt.Appendln(nil, in.ID, in.State, in.Reason, in.Item, in.Person, string(decisions), in.Destination(), in.NewestAddress, in.ParcelName(), in.plan.shopHolds(&in.Kit),
 		order.ID, order.Status, order.ReplacedBy, in.plan.replaced(in.step), in.step.reversal, in.plan.refundedWithoutLines(),
 		in.plan.lastSend(&in.Kit).at, orderIDs(in.Candidates())))
 	return hex.EncodeToString(sum[:8])

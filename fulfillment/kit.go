@@ -9,6 +9,7 @@ import (
 	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/tasso"
 )
@@ -52,11 +53,11 @@ type Kit struct {
 	Original int64
 	Replaces string
 
-	CustomerID int64
-	PaidAt     schema.Time
-	ClaimedAt  schema.Time
-	FoundLate  bool
-	Decisions  Decisions
+	Person    subscriber.ID // who gives the sample
+	PaidAt    schema.Time
+	ClaimedAt schema.Time
+	FoundLate bool
+	Decisions Decisions
 
 	State    State
 	Reason   Reason
@@ -79,16 +80,20 @@ type Unit struct {
 
 // Decisions are what people have said about a kit.
 type Decisions struct {
-	Address    *inbox.Address `json:"address,omitempty"`
-	Assigned   bool           `json:"assigned,omitempty"`    // CustomerID was chosen, and may not be the buyer's
-	Waived     []Reason       `json:"waived,omitempty"`      // rules that no longer stop it
-	RefundSeen int64          `json:"refund_seen,omitempty"` // cents refunded with no line, and said not to be for it
-	Dismissed  []string       `json:"dismissed,omitempty"`   // Tasso orders that are not this kit
-	Imported   bool           `json:"imported,omitempty"`    // the previous system sent it
-	Unlinked   bool           `json:"unlinked,omitempty"`    // it has been announced under a Tasso order that was not its own
-	Resend     Resend         `json:"resend,omitzero"`
-	Link       Link           `json:"link,omitzero"`
-	WriteOff   WriteOff       `json:"write_off,omitzero"`
+	Address     *inbox.Address `json:"address,omitempty"`
+	Assigned    bool           `json:"assigned,omitempty"`    // Person was chosen, and may not be the buyer's
+	Waived      []Reason       `json:"waived,omitempty"`      // rules that no longer stop it
+	RefundSeen  int64          `json:"refund_seen,omitempty"` // cents refunded with no line, and said not to be for it
+	Dismissed   []string       `json:"dismissed,omitempty"`   // Tasso orders that are not this kit
+	Imported    bool           `json:"imported,omitempty"`    // the previous system sent it
+	AddressAt   schema.Time    `json:"address_at,omitempty"`
+	Switched    bool           `json:"switched,omitempty"`     // Item is the panel for the person's sex, and not the one that was paid for
+	HeldBy      string         `json:"held_by,omitempty"`      // the operator who put it on hold
+	HoldsLifted []string       `json:"holds_lifted,omitempty"` // those of Shopify's holds that no longer stop it
+	Unlinked    bool           `json:"unlinked,omitempty"`     // it has been announced under a Tasso order that was not its own
+	Resend      Resend         `json:"resend,omitzero"`
+	Link        Link           `json:"link,omitzero"`
+	WriteOff    WriteOff       `json:"write_off,omitzero"`
 }
 
 // Resend is the latest word that Tasso does not have the kit. Each Permit allows one more send.
@@ -128,7 +133,7 @@ func (k *Kit) WrittenOffBy() string {
 const (
 	// These columns never change, so an update leaves their indexes alone.
 	kitIdentity = "order_id, original, replaces, paid_at, claimed_at"
-	kitProgress = "number, product, ordinal, line_id, sku, configuration, panel, sex, variant, customer_id, found_late, decisions, " +
+	kitProgress = "number, product, ordinal, line_id, sku, configuration, panel, sex, variant, person, found_late, decisions, " +
 		"state, reason, private, since, due_at, attempts, tasso_order_id, status, milestone"
 	selectKits = "SELECT id, " + kitIdentity + ", " + kitProgress + " FROM kits "
 )
@@ -144,7 +149,7 @@ func (k *Kit) identity() []any {
 
 func (k *Kit) progress() []any {
 	return []any{&k.Number, schema.Null(&k.Unit.Product), &k.Unit.Ordinal, &k.Unit.LineID, &k.SKU, &k.Configuration, &k.Panel, &k.Sex, &k.Variant,
-		schema.Null(&k.CustomerID), &k.FoundLate, schema.JSON(&k.Decisions),
+		&k.Person, &k.FoundLate, schema.JSON(&k.Decisions),
 		&k.State, &k.Reason, &k.Private, &k.Since, &k.DueAt, &k.Attempts, schema.Null(&k.TassoOrderID), &k.Status, &k.Milestone}
 }
 
@@ -196,6 +201,14 @@ func (k *Kit) OrderedAt() schema.Time {
 		return 0
 	}
 	return k.Since
+}
+
+func (k *Kit) notice(tassoOrderID string) journal.Notice {
+	notice := journal.Notice{CustomerID: k.Person.Account(), TassoOrderID: tassoOrderID}
+	if k.Person.Number() > 1 {
+		notice.Person = string(k.Person)
+	}
+	return notice
 }
 
 func (k *Kit) entry(event, text string) journal.Entry {

@@ -42,7 +42,7 @@ func (p *plan) findAtTasso(s *step) {
 	}
 	if order := p.tassoOrder(s); s.TassoOrderID != "" {
 		s.Status, s.Milestone = order.Status, max(s.Milestone, milestoneOf(order.Status))
-		s.CustomerID = cmp.Or(s.CustomerID, order.CustomerID)
+		s.Person = cmp.Or(s.Person, order.Person)
 	}
 }
 
@@ -71,8 +71,8 @@ func (p *plan) checkLink(s *step, order tassosync.Order) {
 
 // linkFault says why an order can't be the kit, as far as is known.
 func (p *plan) linkFault(k *Kit, order tassosync.Order) string {
-	isTheirs := order.CustomerID == k.CustomerID && k.CustomerID != 0 || order.Reference == k.Ref().String() ||
-		slices.ContainsFunc(p.people[k.CustomerID].unlinked, func(theirs tassosync.Order) bool { return theirs.ID == order.ID })
+	isTheirs := order.Person == k.Person && k.Person != "" || order.Reference == k.Ref().String() ||
+		slices.ContainsFunc(p.people[k.Person].unlinked, func(theirs tassosync.Order) bool { return theirs.ID == order.ID })
 	switch named := "Tasso order " + order.ID; {
 	case p.taken(order):
 		return named + " is already another kit"
@@ -80,8 +80,8 @@ func (p *plan) linkFault(k *Kit, order tassosync.Order) string {
 		return "Tasso does not know order " + order.ID
 	case order.Status == "":
 		return ""
-	case !isTheirs && order.CustomerID != 0:
-		return fmt.Sprintf("%s is for subscriber %d, and the kit is not", named, order.CustomerID)
+	case !isTheirs && order.Person != "":
+		return fmt.Sprintf("%s is for subscriber %s, and the kit is not", named, order.Person)
 	case !isTheirs:
 		return fmt.Sprintf("%s is for patient %s, and the kit's subscriber does not have that Tasso patient id", named, order.PatientID)
 	case !p.isTest(k, order):
@@ -110,8 +110,8 @@ func (p *plan) adopt(s *step, last send) {
 		if order.Reference == s.Ref().String() && (p.isTest(&s.Kit, order) ||
 			!slices.ContainsFunc(p.steps, func(other *step) bool { return p.isTest(&other.Kit, order) })) {
 			p.link(s, linked{order: order, how: fmt.Sprintf("found at Tasso as order %s, which carries its reference", order.ID)})
-			if order.CustomerID != 0 && order.CustomerID != s.CustomerID {
-				s.CustomerID, s.Decisions.Assigned = order.CustomerID, true // so that a replacement is theirs too
+			if order.Person != "" && order.Person != s.Person {
+				s.Person, s.Decisions.Assigned = order.Person, true // so that a replacement is theirs too
 			}
 			return
 		}
@@ -131,7 +131,7 @@ func (k *Kit) candidatesFrom() schema.Time { return k.PaidAt.Add(-tassosync.Cloc
 // candidates returns the Tasso orders that could be this kit: its person's unlinked ones of any configuration,
 // apart from those that are older than the payment, name another Shopify order, or were dismissed by an operator.
 func (p *plan) candidates(k *Kit) []tassosync.Order {
-	orders := slices.Clone(p.people[k.CustomerID].unlinked)
+	orders := slices.Clone(p.people[k.Person].unlinked)
 	// An old file may not know whom the kit was assigned to.
 	for _, order := range p.referenced {
 		if order.Reference == k.Ref().String() && !slices.Contains(orders, order) {

@@ -52,9 +52,7 @@ func decide(f *facts, c *conditions) *plan {
 	}
 	p.claimUnits()
 	for _, s := range p.steps {
-		if !s.Decisions.Assigned && !s.State.Sent() || s.CustomerID == 0 {
-			s.CustomerID = p.buyer()
-		}
+		p.choosePerson(s)
 		p.findAtTasso(s)
 		if v := p.afterSends(s); v.state.Sent() {
 			s.sent = v.state
@@ -120,7 +118,7 @@ func (p *plan) next(s *step) verdict {
 	if reason := p.screened(&s.Kit); reason != "" {
 		return verdict{state: Skipped, reason: reason}
 	}
-	person := p.people[s.CustomerID]
+	person := p.people[s.Person]
 	switch {
 	case s.reversal == LineRemoved:
 		return verdict{state: Skipped, reason: LineRemoved}
@@ -134,6 +132,9 @@ func (p *plan) next(s *step) verdict {
 		return verdict{state: Waiting, reason: AwaitingCharge}
 	case s.Configuration == "" && p.awaitsDetails():
 		return verdict{state: Waiting, reason: AwaitingOrder}
+	}
+	if date := p.date(s); date.Scheduled && !s.waives(Scheduled) && s.Decisions.HeldBy == "" {
+		return verdict{Waiting, Scheduled, "for " + date.At.String()}
 	}
 	for _, h := range holds {
 		if applies, private := h.applies(p, s); applies && !s.waives(h.reason) {
@@ -176,14 +177,16 @@ func (p *plan) awaitsDetails() bool {
 
 // lastChecks keeps a kit that is otherwise ready from being ordered a second time.
 func (p *plan) lastChecks(s *step) verdict {
-	behind := slices.ContainsFunc(p.people[s.CustomerID].unsettled, func(k Kit) bool { return k.State.inDoubt() && k.OrderID != s.OrderID }) ||
-		slices.ContainsFunc(p.steps, func(other *step) bool { return other.sent.inDoubt() && other.CustomerID == s.CustomerID })
+	behind := slices.ContainsFunc(p.people[s.Person].unsettled, func(k Kit) bool { return k.State.inDoubt() && k.OrderID != s.OrderID }) ||
+		slices.ContainsFunc(p.steps, func(other *step) bool { return other.sent.inDoubt() && other.Person == s.Person })
 	candidates := p.candidates(&s.Kit)
 	// Any start may be on an old copy of the file, which does not know what was sent after it was made.
 	unlisted := s.PaidAt < p.startedAt && p.listing.To < p.settledAt() || s.candidatesFrom() < p.listing.From
 	switch {
 	case len(candidates) > 0 && (!behind || s.Reason == PossibleDuplicate):
 		return verdict{Held, PossibleDuplicate, "candidates: " + orderIDs(candidates)}
+	case s.Original == 0 && !s.waives(CoolingOff) && !p.passed(p.sendAt(s)):
+		return verdict{Waiting, CoolingOff, "until " + p.sendAt(s).String()}
 	case behind:
 		return verdict{state: Waiting, reason: BehindEarlierKit} // a candidate may be the earlier kit's
 	case unlisted && !p.listing.Refused:
@@ -195,6 +198,15 @@ func (p *plan) lastChecks(s *step) verdict {
 	default:
 		return verdict{state: Waiting}
 	}
+}
+
+// sendAt is when a kit has cooled off. A unit that an edit added waits from its own payment.
+func (p *plan) sendAt(s *step) schema.Time {
+	paidAt := s.PaidAt
+	if s.line != nil {
+		paidAt = max(paidAt, min(s.line.PaidAt, s.ClaimedAt))
+	}
+	return min(paidAt, s.ClaimedAt).Add(p.SendAfter)
 }
 
 // revealedLate reports whether a unit has only now become one to ship, because onekit changed and not the order.
@@ -221,7 +233,7 @@ func (p *plan) writeOffAsBefore(s *step) {
 func (p *plan) enter(s *step, v verdict) {
 	// The hour that a kit may wait runs on through sends that order nothing.
 	active := func(state State) bool { return state == Waiting || state == Sending }
-	if v.state != s.State && (!active(v.state) || !active(s.State)) || len(s.linked) > 0 {
+	if v.state != s.State && (!active(v.state) || !active(s.State)) || len(s.linked) > 0 || s.Reason.planned() && !v.reason.planned() {
 		s.Since = p.now
 	}
 	unchanged := v == verdict{s.State, s.Reason, s.Private}

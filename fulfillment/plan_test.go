@@ -40,9 +40,10 @@ type book struct {
 // newBook has a subscriber and no order, in a shop with no Recharge, on a service that has settled.
 func newBook() *book {
 	products, _ := catalog.New([]catalog.Item{panelItem, ironItem, zincItem})
-	b := &book{}
+	b, buyer := &book{}, subscriber.Subscriber{ID: subscriber.Holder(testBuyer), DateOfBirth: "1980-01-01", Sex: "female"}
 	b.order.ID, b.tassoOrders = testOrderID, make(map[string]tassosync.Order)
-	b.people = map[int64]person{testBuyer: {record: &subscriber.Subscriber{ID: testBuyer}}}
+	b.people = map[subscriber.ID]personFacts{buyer.ID: {record: &buyer}}
+	b.account = []subscriber.Subscriber{buyer}
 	b.run = run{id: 1, startedAt: testStart, Settings: Settings{MatchWait: 30 * time.Minute, Settle: 30 * time.Minute}}
 	b.now, b.lastPoll, b.catalog, b.listing = testPaidAt, testPaidAt, products, tassosync.Listing{From: 1, To: testPaidAt}
 	return b
@@ -94,9 +95,9 @@ func (b *book) reconcile() *plan {
 // setKit makes a Tasso order a kit's.
 func (b *book) setKit(order tassosync.Order, kitID int64) {
 	same := func(other tassosync.Order) bool { return other.ID == order.ID }
-	buyer := b.people[testBuyer]
+	buyer := b.people[subscriber.Holder(testBuyer)]
 	order.KitID, buyer.unlinked, b.referenced = kitID, slices.DeleteFunc(buyer.unlinked, same), slices.DeleteFunc(b.referenced, same)
-	b.people[testBuyer], b.tassoOrders[order.ID] = buyer, order
+	b.people[subscriber.Holder(testBuyer)], b.tassoOrders[order.ID] = buyer, order
 }
 
 // send records a send of a kit, and lets a minute pass.
@@ -117,10 +118,10 @@ func (b *book) wait(d time.Duration) { b.now = b.now.Add(d) }
 
 // list shows an order of the buyer's at Tasso that belongs to no kit.
 func (b *book) list(item catalog.Item) {
-	buyer := b.people[testBuyer]
-	buyer.unlinked = append(buyer.unlinked, tassosync.Order{ID: fmt.Sprint("U", len(buyer.unlinked)), CustomerID: testBuyer,
+	buyer := b.people[subscriber.Holder(testBuyer)]
+	buyer.unlinked = append(buyer.unlinked, tassosync.Order{ID: fmt.Sprint("U", len(buyer.unlinked)), Person: subscriber.Holder(testBuyer),
 		Configuration: item.Configuration, Status: tasso.Accepted, EarliestAt: b.now, FirstSeenAt: b.now})
-	b.people[testBuyer] = buyer
+	b.people[subscriber.Holder(testBuyer)] = buyer
 }
 
 // describe writes each kit as its SKU, state, reason and [problems].

@@ -64,8 +64,8 @@ func (s *Service) queueChanged(ctx context.Context) error {
 					continue
 				}
 				ref, _ := ParseRef(order.Reference)
-				queueWhere(tx, "customer_id = ?2 OR order_id = ?3", order.CustomerID, ref.OrderID)
-				wakeBehind(tx, order.CustomerID)
+				queueWhere(tx, "person = ?2 OR order_id = ?3", order.Person, ref.OrderID)
+				wakeBehind(tx, order.Person)
 			}
 			if more = len(changed) == batch; !more {
 				queueWhere(tx, "state = 'unconfirmed' OR state = 'held' AND reason = 'cannot_check'")

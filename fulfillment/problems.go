@@ -80,7 +80,7 @@ func (p *plan) report(s *step, problem journal.Problem) {
 }
 
 func (p *plan) reportLate(s *step) {
-	if !p.passed(s.Since.Add(orderWithin)) {
+	if s.Reason.planned() || !p.passed(s.Since.Add(orderWithin)) {
 		return
 	}
 	cause := "the kit is still not ordered"
@@ -90,7 +90,7 @@ func (p *plan) reportLate(s *step) {
 	queued := s.Reason == "" && p.now < s.DueAt.Add(orderWithin)
 	// A pause or an outage has one problem for all, and afterwards a kit gets another hour.
 	p.report(s, journal.Problem{Kind: journal.NotOrdered, Cause: cause, Private: s.Private,
-		Excused: queued || p.paused || p.tassoOutage.Within(p.now, orderWithin)})
+		Excused: queued || p.paused || p.tassoOutage.Within(p.now, orderWithin) || p.shopifyOutage.Within(p.now, orderWithin)})
 }
 
 func (p *plan) reportUnconfirmed(s *step) {
@@ -162,7 +162,7 @@ func (p *plan) reportStopped(s *step) {
 
 // othersUnsettled reports whether an unlinked order may yet turn out to be another of the person's kits.
 func (p *plan) othersUnsettled(s *step) bool {
-	return slices.ContainsFunc(p.people[s.CustomerID].unsettled, func(k Kit) bool { return k.OrderID != s.OrderID }) ||
+	return slices.ContainsFunc(p.people[s.Person].unsettled, func(k Kit) bool { return k.OrderID != s.OrderID }) ||
 		slices.ContainsFunc(p.steps, func(other *step) bool { return other.State.inDoubt() || other.Reason == PossibleDuplicate })
 }
 

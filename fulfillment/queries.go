@@ -6,6 +6,7 @@ import (
 
 	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/tasso"
 )
@@ -21,8 +22,8 @@ func KitsOfOrder(r schema.Reader, orderID int64) ([]Kit, error) {
 }
 
 // KitsOfSubscriber returns a subscriber's kits, the newest first.
-func KitsOfSubscriber(r schema.Reader, customerID int64) ([]Kit, error) {
-	return schema.All(r, (*Kit).fields, selectKits+"WHERE customer_id = ? ORDER BY id DESC", customerID)
+func KitsOfSubscriber(r schema.Reader, person subscriber.ID) ([]Kit, error) {
+	return schema.All(r, (*Kit).fields, selectKits+"WHERE person = ? ORDER BY id DESC", person)
 }
 
 // KitByID returns a kit, or nil.
@@ -32,13 +33,13 @@ func KitByID(r schema.Reader, id int64) (*Kit, error) {
 
 // OrdersWithKits returns the orders of a person's kits, the newest first. An
 // imported kit may name no customer, and is then known to be theirs by its Tasso patient.
-func OrdersWithKits(r schema.Reader, customerID int64) ([]int64, error) {
-	kitIDs, err := tassosync.KitsOf(r, customerID)
+func OrdersWithKits(r schema.Reader, person subscriber.ID) ([]int64, error) {
+	kitIDs, err := tassosync.KitsOf(r, person)
 	if err != nil {
 		return nil, err
 	}
-	return schema.Column[int64](r, `SELECT order_id FROM kits WHERE customer_id = ?1
-		UNION SELECT order_id FROM kits WHERE id IN (SELECT value FROM json_each(?2)) AND customer_id IS NULL ORDER BY 1 DESC`, customerID, schema.JSON(&kitIDs))
+	return schema.Column[int64](r, `SELECT order_id FROM kits WHERE person = ?1
+		UNION SELECT order_id FROM kits WHERE id IN (SELECT value FROM json_each(?2)) AND person IS NULL ORDER BY 1 DESC`, person, schema.JSON(&kitIDs))
 }
 
 // Filter selects kits. Its zero fields, apart from Limit, select all.

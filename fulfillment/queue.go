@@ -36,7 +36,7 @@ func (s *Service) SendNext(ctx context.Context) (more bool, err error) {
 	case pausedAt != 0:
 		s.mustList = true // another system may ship while we are paused
 		return false, nil
-	case s.breaker.Open(now.Time()):
+	case s.breaker.Open(now.Time()) || s.shopifyBreaker.Open(now.Time()):
 		return false, nil
 	case s.mustList:
 		return true, s.catchUp(ctx, now)
@@ -109,32 +109,22 @@ func (s *Service) prepare(tx *schema.Tx, due *Kit) (call, error) {
 	if !step.ready() {
 		return nil, nil
 	}
-	if k.Replaces != "" && s.lookedAt != k.ID {
+	if k.Replaces != "" && s.fetchedFor != k.ID {
 		// It may have been replaced in Tasso's portal since the last poll, and that order is then a candidate.
 		return func(ctx context.Context) error {
-			return s.afterPatientCall(ctx, k, s.sync.Fetch(ctx, k.Replaces), func(*schema.Tx, *Kit) { s.lookedAt = k.ID })
+			return s.afterPatientCall(ctx, k, s.sync.Fetch(ctx, k.Replaces), func(*schema.Tx, *Kit) { s.fetchedFor = k.ID })
 		}, nil
 	}
-	details := p.patientDetails(k)
-	patient, _ := tassosync.PatientOf(tx.Reader, k.CustomerID)
-	// An old copy of the file does not know of later changes, so what an earlier run saw is not trusted.
-	if patient.SyncedRun != s.run.id {
-		patient.AddressHash = ""
+	if look := s.lastLook(tx, k); look != nil {
+		return look, nil
 	}
-	switch {
-	case patient.ID == "":
-		return s.createPatient(tx, k, details), nil
-	case patient.AddressHash != hashAddress(details.Address):
-		return s.updateAddress(tx, k, patient, details.Address), nil
-	default:
-		return s.beginSend(tx, k, patient.ID), nil
-	}
+	return s.syncPatient(tx, p, k), nil
 }
 
 // postpone leaves a kit waiting, with backoff.
 func (s *Service) postpone(tx *schema.Tx, k *Kit, reason Reason, private string) {
 	read := k.State
-	s.lookedAt = 0
+	s.fetchedFor = 0
 	k.Attempts++
 	k.State, k.Reason, k.Private, k.DueAt = Waiting, reason, private, tx.Now.Add(s.Backoff.After(k.Attempts, k.OrderID))
 	k.save(tx, read)
@@ -155,7 +145,7 @@ func (k *Kit) holdAsRefused(tx *schema.Tx, words string) {
 	read := k.State
 	k.State, k.Reason, k.Private, k.Since, k.DueAt = Held, TassoRefused, words, tx.Now, 0
 	k.save(tx, read)
-	journal.Record(tx, k.entry("kit.held", TassoRefused.Text()))
+	k.announceHeld(tx)
 	Queue(tx, k.OrderID)
 }
 

@@ -14,6 +14,7 @@ import (
 	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/tasso"
 )
@@ -25,17 +26,6 @@ type Reconciler struct {
 	OnPayment func(*schema.Tx, Payment)
 
 	run *run // set by Start; otherwise the file's last is used
-}
-
-// Payment is a paid charge, and what is to be said of the kit that its subscription paid for.
-type Payment struct {
-	Charge       *inbox.Charge
-	Catalog      *catalog.Catalog
-	BeforeStart  bool
-	Stopped      Reason // set if the kit was reversed or cancelled before it was sent
-	Panel        string // as the kit has it, which a later catalog may not
-	Subscription int64
-	ToShip       bool // the kit is of a panel, and is yet to be sent
 }
 
 // Reconcile looks at an order again. It is safe to repeat.
@@ -70,16 +60,17 @@ func (rc *Reconciler) ChargeSaved(tx *schema.Tx, charge *inbox.Charge) (err erro
 	}
 	c, err := rc.conditions(tx.Reader, tx.Now)
 	if err == nil {
-		rc.OnPayment(tx, c.payment(charge))
+		rc.OnPayment(tx, (&plan{conditions: c}).payment(charge))
 	}
 	return err
 }
 
-// SubscriberSaved lets a subscriber's held kits try again, after they were added or their details changed.
-func (rc *Reconciler) SubscriberSaved(tx *schema.Tx, customerID int64) error {
-	kits, err := schema.All(tx.Reader, (*Kit).fields, selectKits+"INDEXED BY kits_customer WHERE customer_id = ? AND state = 'held'", customerID)
+// SubscriberSaved looks again at the unsent kits of a person's account, after they were added or their details changed.
+func (rc *Reconciler) SubscriberSaved(tx *schema.Tx, person subscriber.ID) error {
+	from, to := subscriber.AccountRange(person.Account())
+	kits, err := schema.All(tx.Reader, (*Kit).fields, selectKits+"INDEXED BY kits_person WHERE person >= ? AND person < ? AND (state = 'held' OR state = 'waiting')", from, to)
 	for _, k := range kits {
-		if k.Reason == TassoRefused {
+		if k.Reason == TassoRefused && k.Person == person {
 			tx.Exec("UPDATE kits SET state = 'waiting', reason = '', private = '', since = ? WHERE id = ? AND reason = 'tasso_refused'", tx.Now, k.ID)
 		}
 		tx.Fail(rc.Reconcile(tx, k.OrderID))
@@ -107,32 +98,9 @@ func (rc *Reconciler) reconcile(tx *schema.Tx, f *facts) (*plan, error) {
 		journal.Sync(tx, journal.Order(f.order.ID), p.findUnpaid(), func(kind journal.Kind) bool { return kind == journal.PartlyPaid || kind == journal.OrderFailing })
 	}
 	if f.charge != nil {
-		rc.OnPayment(tx, p.paymentWithKit())
+		rc.OnPayment(tx, p.payment(f.charge))
 	}
 	return p, nil
-}
-
-func (c *conditions) payment(charge *inbox.Charge) Payment {
-	return Payment{Charge: charge, Catalog: c.catalog, BeforeStart: charge.ProcessedAt < c.CutOver}
-}
-
-func (p *plan) paymentWithKit() Payment {
-	payment := p.payment(p.charge)
-	for _, l := range p.lines {
-		if l.Subscription == 0 || len(l.kits) == 0 || l.item.Panel == "" && l.kits[0].Panel == "" {
-			continue
-		}
-		if stopped := func(s *step) bool { return s.Reason.Reversed() || s.Reason == ByOperator }; stopped(l.kits[0]) &&
-			!slices.ContainsFunc(l.kits, func(s *step) bool { return !stopped(s) && s.Reason != ExtraKits }) {
-			payment.Stopped = l.kits[0].Reason
-		}
-		payment.Panel, payment.Subscription = l.kits[0].Panel, l.Subscription
-		payment.ToShip = slices.ContainsFunc(l.kits, func(s *step) bool {
-			return s.Panel != "" && (s.State == Waiting || s.State == Held) && (!s.FoundLate || s.waives(FoundLate))
-		})
-		break
-	}
-	return payment
 }
 
 func (p *plan) nextTimers() timers {
@@ -172,10 +140,11 @@ func (p *plan) store(tx *schema.Tx) {
 			s.save(tx, s.stored.State)
 			p.recordChange(tx, s)
 		}
+		p.askCustomer(tx, s)
 		if s.remind {
 			tassosync.SetReminded(tx, s.TassoOrderID)
 			journal.Announce(tx, s.entry(journal.KitNotReturned, "delivered 14 days ago, and not sent back"),
-				journal.Notice{CustomerID: s.CustomerID, TassoOrderID: s.TassoOrderID})
+				s.notice(s.TassoOrderID))
 		}
 		if s.stored.ID != 0 || len(s.problems) > 0 || p.timers.reconcileAt != 0 {
 			journal.Sync(tx, s.Subject(), s.problems, func(kind journal.Kind) bool { return kind != journal.PanelOwed })
@@ -198,6 +167,11 @@ func (p *plan) recordChange(tx *schema.Tx, s *step) {
 	case s.State == Sending || s.State == was.State && s.Reason == was.Reason:
 	case was.ID == 0 && s.Reason == ByOperator:
 		journal.Record(tx, journal.Operator{Name: s.Decisions.WriteOff.By}.Did(s.Subject(), "kit.cancelled", "written off when the order's problem was resolved"))
+	case s.State == Held:
+		if was.ID == 0 {
+			journal.Record(tx, journal.Entry{Subject: s.Subject(), Event: "kit.claimed", Text: "a unit of the order"})
+		}
+		s.announceHeld(tx)
 	default:
 		event := "kit." + string(s.State)
 		if was.ID == 0 {
@@ -209,17 +183,17 @@ func (p *plan) recordChange(tx *schema.Tx, s *step) {
 		journal.Record(tx, s.entry(event, text))
 	}
 	if was.State.inDoubt() && !s.State.inDoubt() || was.Status != s.Status && was.Status == tasso.Accepted {
-		wakeBehind(tx, s.CustomerID)
+		wakeBehind(tx, s.Person)
 	}
-	if len(s.linked) > 0 && len(p.people[s.CustomerID].unlinked) > 0 {
-		queueWhere(tx, "customer_id = ?2", s.CustomerID) // their other kits have one candidate fewer
+	if len(s.linked) > 0 && len(p.people[s.Person].unlinked) > 0 {
+		queueWhere(tx, "person = ?2", s.Person) // their other kits have one candidate fewer
 	}
 }
 
 // recordProgress announces each stage that an ordered kit has reached. Several may pass between two polls.
 func (p *plan) recordProgress(tx *schema.Tx, s *step) {
 	order, reached := p.tassoOrder(s), s.stored.Milestone
-	notice := journal.Notice{CustomerID: s.CustomerID, TassoOrderID: order.ID}
+	notice := s.notice(order.ID)
 	// A second order for one kit is a new parcel, with events of its own.
 	if order.Replaces != "" && order.Replaces != s.Replaces || s.Decisions.Unlinked {
 		notice.Instance = order.ID
@@ -243,7 +217,13 @@ func (p *plan) recordProgress(tx *schema.Tx, s *step) {
 	}
 }
 
+func (k *Kit) announceHeld(tx *schema.Tx) {
+	notice := k.notice("")
+	notice.Reason, notice.Instance = string(k.Reason), fmt.Sprint(k.Reason, "@", int64(tx.Now))
+	journal.Announce(tx, k.entry(journal.KitHeld, k.Reason.Text()), notice)
+}
+
 // wakeBehind has the subscriber's kits that wait for an earlier one looked at again.
-func wakeBehind(tx *schema.Tx, customerID int64) {
-	tx.Exec("UPDATE kits INDEXED BY kits_customer SET due_at = ? WHERE customer_id = ? AND reason = 'behind_earlier_kit'", tx.Now, customerID)
+func wakeBehind(tx *schema.Tx, person subscriber.ID) {
+	tx.Exec("UPDATE kits INDEXED BY kits_person SET due_at = ? WHERE person = ? AND reason = 'behind_earlier_kit'", tx.Now, person)
 }

@@ -7,6 +7,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -37,7 +38,7 @@ func TestRefundStaysWithTheUnitThatItStopped(t *testing.T) {
 	kit, partner := shopsim.OneOffKit(), r.NewSubscriber()
 	resume := pause(r)
 	three := r.Sell(r.BuyWith(r.NewSubscriber(), []shopsim.Product{kit}, units(3)))
-	act(r, nth(three, 3), &admin.AssignRequest{Customer: admin.ID(partner.ID)})
+	act(r, nth(three, 3), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(partner.ID))})
 	r.Sell(r.RefundUnits(three.OrderID, three.KitLineID, 1))
 
 	two := r.Sell(r.BuyWith(r.NewSubscriber(), []shopsim.Product{kit}, units(2)))

@@ -10,6 +10,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server"
 	"onekit/server/admin"
 )
@@ -76,7 +77,7 @@ func TestOldCopyLearnsWhomAKitWasAssignedTo(t *testing.T) {
 	sale := r.Sell(r.BuyWith(r.NewSubscriber(), []shopsim.Product{kit}, units(2)))
 	restore := copyFile(r)
 	r.Clock.Advance(r.Config.Settle)
-	act(r, nth(sale, 2), &admin.AssignRequest{Customer: admin.ID(partner.ID)})
+	act(r, nth(sale, 2), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(partner.ID))})
 	restore()
 	r.Live(1, r.Config.Settle)
 	act(r, nth(sale, 2), &admin.ReplaceRequest{})

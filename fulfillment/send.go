@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"onekit/fulfillment/tassosync"
+	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/remote"
 	"onekit/schema"
@@ -38,13 +39,14 @@ type send struct {
 	outcome      outcome
 	tassoOrderID string
 	private      string
+	shipTo       inbox.Address // as Tasso held it then; zero once erased
 }
 
 func sendsOf(r schema.Reader, orderID int64) ([]send, error) {
 	return schema.All(r, func(s *send) []any {
-		return []any{&s.kitID, &s.permit, &s.at, &s.outcome, schema.Null(&s.tassoOrderID), &s.private}
+		return []any{&s.kitID, &s.permit, &s.at, &s.outcome, schema.Null(&s.tassoOrderID), &s.private, schema.JSON(&s.shipTo)}
 	},
-		`SELECT kit_id, permit, at, outcome, s.tasso_order_id, s.private FROM kits k CROSS JOIN sends s ON kit_id = k.id
+		`SELECT kit_id, permit, at, outcome, s.tasso_order_id, s.private, ship_to FROM kits k CROSS JOIN sends s ON kit_id = k.id
 		WHERE order_id = ? AND outcome <> 'not_taken' ORDER BY permit`, orderID)
 }
 
@@ -59,10 +61,11 @@ type answer struct {
 
 // beginSend records a send, and returns the call that makes it. The row is on disk before
 // the POST, so a crash from here on leaves the kit unconfirmed, and never looking unsent.
-func (s *Service) beginSend(tx *schema.Tx, k *Kit, patientID string) call {
+func (s *Service) beginSend(tx *schema.Tx, k *Kit, patient tassosync.Patient) call {
+	delete(s.lookedAt, k.ID)
 	// UNIQUE (kit_id, permit) refuses a second send that no person has allowed.
-	sendID := tx.Insert("INSERT INTO sends (kit_id, permit, authorised_by, run_id, at, outcome) VALUES (?, ?, ?, ?, ?, 'in_flight')",
-		k.ID, k.Decisions.Resend.Permit, k.Decisions.Resend.By, s.run.id, tx.Now)
+	sendID := tx.Insert("INSERT INTO sends (kit_id, permit, authorised_by, run_id, at, outcome, ship_to) VALUES (?, ?, ?, ?, ?, 'in_flight', ?)",
+		k.ID, k.Decisions.Resend.Permit, k.Decisions.Resend.By, s.run.id, tx.Now, schema.JSON(new(shipTo(patient.Details))))
 	k.State, k.Reason, k.Private, k.DueAt = Sending, "", "", 0
 	k.save(tx, Waiting)
 	text := "POST /orders"
@@ -71,7 +74,7 @@ func (s *Service) beginSend(tx *schema.Tx, k *Kit, patientID string) call {
 	}
 	journal.RecordAttempt(tx, k.Attempts+1, k.entry("kit.sending", text))
 
-	request := tasso.NewOrder{PatientID: patientID, Configuration: k.Configuration, Reference: k.Ref().String()}
+	request := tasso.NewOrder{PatientID: patient.ID, Configuration: k.Configuration, Reference: k.Ref().String()}
 	// Tasso refuses to replace an order that it does not know.
 	if old, _ := tassosync.Get(tx.Reader, k.Replaces); old != nil && old.Status != "" && !old.Missing {
 		request.Replaces = old.ID
@@ -83,7 +86,7 @@ func (s *Service) beginSend(tx *schema.Tx, k *Kit, patientID string) call {
 			s.breaker.Succeeded()
 			s.OnOrdered(s.DB.Now().Sub(k.PaidAt))
 		}
-		s.unrecorded = &answer{sendID, *k, patientID, id, err}
+		s.unrecorded = &answer{sendID, *k, patient.ID, id, err}
 		return s.recordAnswer(ctx)
 	}
 }
@@ -127,9 +130,9 @@ func (s *Service) applyAnswer(tx *schema.Tx, a *answer) error {
 		}
 		result.outcome = notTaken
 		s.recordFailure(tx, k, a.err)
-		wakeBehind(tx, k.CustomerID)
+		wakeBehind(tx, k.Person)
 	}
-	tx.ExecOne("UPDATE sends SET outcome = ?, tasso_order_id = ?, private = ? WHERE id = ?", result.outcome, schema.Null(&result.tassoOrderID), result.private, a.sendID)
+	tx.ExecOne("UPDATE sends SET outcome = ?, tasso_order_id = ?, private = ?, ship_to = iif(?1 = 'not_taken', NULL, ship_to) WHERE id = ?", result.outcome, schema.Null(&result.tassoOrderID), result.private, a.sendID)
 	s.reconcileOrReport(tx, a.kit.OrderID)
 	return nil
 }

@@ -1,6 +1,7 @@
 package fulfillment
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -19,6 +20,9 @@ type Config struct {
 	Backoff remote.Backoff
 
 	HasReferences bool // each Tasso order carries its kit's Ref
+	// Look, if set, asks Shopify how up to LookSize orders stand, and stores that. It returns those with a change that is not yet acted on.
+	Look     func(ctx context.Context, orderIDs []int64) (pending []int64, err error)
+	LookSize int
 	// OnOrdered hears of each kit that Tasso has accepted, for the metrics.
 	OnOrdered func(sincePayment time.Duration)
 }
@@ -30,16 +34,19 @@ type Service struct {
 	linkBreaker remote.Breaker
 
 	// The rest belongs to the one goroutine that calls SendNext.
-	mustList   bool // nothing is sent until a listing has caught up
-	breaker    remote.Breaker
-	unrecorded *answer
-	lookedAt   int64 // the replacement whose original has just been fetched
+	mustList       bool // nothing is sent until a listing has caught up
+	breaker        remote.Breaker
+	shopifyBreaker remote.Breaker
+	lookedAt       map[int64]schema.Time // by kit
+	unrecorded     *answer
+	fetchedFor     int64 // the replacement whose original has just been fetched
 }
 
 // New returns a Service that sends nothing before it has listed Tasso's orders.
 func New(config Config) *Service {
 	return &Service{
 		Config: config, mustList: true, breaker: remote.Breaker{Backoff: config.Backoff}, linkBreaker: remote.Breaker{Backoff: config.Backoff},
+		shopifyBreaker: remote.Breaker{Backoff: config.Backoff}, lookedAt: make(map[int64]schema.Time),
 		sync: &tassosync.Syncer{DB: config.DB, Tasso: config.Tasso, Log: config.Log, HasReferences: config.HasReferences},
 	}
 }

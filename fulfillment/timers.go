@@ -58,6 +58,11 @@ func queueWhere(tx *schema.Tx, condition string, args ...any) {
 // QueueForCatalog queues the orders whose kits wait for the catalog to change.
 func QueueForCatalog(tx *schema.Tx) { queueWhere(tx, "state = 'held' AND reason = 'catalog_conflict'") }
 
+// QueueSecondSubscriptions queues the orders whose kits are held for a person's other subscription, since that may have ended.
+func QueueSecondSubscriptions(tx *schema.Tx) {
+	queueWhere(tx, "state = 'held' AND reason = 'second_subscription'")
+}
+
 // retryFailedAfter is the wait after an order could not be reconciled.
 const retryFailedAfter = 5 * time.Minute
 
@@ -83,7 +88,7 @@ func syncPause(tx *schema.Tx) {
 	pausedAt, _ := schema.Paused.At(tx.Reader)
 	late := false
 	if pausedAt != 0 {
-		late, _ = schema.Value[bool](tx.Reader, "SELECT 1 FROM kits WHERE state = 'waiting' AND since <= ? LIMIT 1", tx.Now.Add(-orderWithin))
+		late, _ = schema.Value[bool](tx.Reader, "SELECT 1 FROM kits WHERE state = 'waiting' AND reason <> 'cooling_off' AND reason <> 'scheduled' AND since <= ? LIMIT 1", tx.Now.Add(-orderWithin))
 	}
 	journal.Set(tx, late, journal.Problem{Kind: journal.StillPaused, Subject: journal.Service,
 		Cause: "onekit has been paused since " + pausedAt.String() + ", and paid kits are waiting"})

@@ -10,6 +10,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
 )
@@ -44,7 +45,7 @@ func TestFurtherUnitOfOneTestWaitsForAPerson(t *testing.T) {
 	wantKits(r, sale, "ordered", "held extra_kits", "held extra_kits", "held extra_kits", "ordered")
 	r.WantProblems(journal.ExtraKits, journal.ExtraKits, journal.ExtraKits)
 
-	act(r, nth(sale, 2), &admin.AssignRequest{Customer: admin.ID(partner.ID)})
+	act(r, nth(sale, 2), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(partner.ID))})
 	act(r, nth(sale, 3), &admin.ExtraRequest{})
 	act(r, nth(sale, 4), &admin.CancelRequest{})
 	r.Sell(sale)

@@ -54,16 +54,18 @@ func TestChargesLeaveTheSameResultHoweverTheyArrive(t *testing.T) {
 	undo := errors.New("undo")
 	run := func(check *rapid.T, start rotation.Rotation, arrivals []inbox.Charge) (got result) {
 		err := db.Write(t.Context(), func(tx *schema.Tx) error {
-			subscriber.Save(tx, subscriber.Subscriber{ID: subscriberID})
+			subscriber.Save(tx, subscriber.Subscriber{ID: subscriber.Holder(subscriberID)})
 			tx.Fail(rotation.Create(tx, journal.Operator{}, start, ""))
 			for _, charge := range arrivals {
-				rotation.Apply(tx, rotation.Paid{Charge: &charge, Catalog: products})
+				line := charge.Lines[0]
+				item, _ := products.Find(line.SKU, line.Variant)
+				rotation.Apply(tx, rotation.Paid{Charge: &charge, Panels: []rotation.PaidPanel{{SubscriptionID: line.Subscription, Panel: item.Panel}}})
 			}
-			end, err := rotation.Get(tx.Reader, subscriberID)
+			end, err := rotation.Get(tx.Reader, subscriber.Holder(subscriberID))
 			if err != nil {
 				return err
 			}
-			processed, _ := rotation.ChargesOf(tx.Reader, subscriberID)
+			processed, _ := rotation.ChargesOf(tx.Reader, subscriber.Holder(subscriberID))
 			problems, _ := journal.Problems(tx.Reader, journal.ProblemFilter{})
 			got = result{place: end.Place, problems: len(problems)}
 			for _, charge := range processed {
@@ -79,7 +81,7 @@ func TestChargesLeaveTheSameResultHoweverTheyArrive(t *testing.T) {
 
 	rapid.Check(t, func(t *rapid.T) {
 		start := rotation.Rotation{
-			SubscriberID: subscriberID, Panels: rapid.Permutation(shopsim.Panels()).Draw(t, "rotation order"),
+			SubscriberID: subscriber.Holder(subscriberID), Panels: rapid.Permutation(shopsim.Panels()).Draw(t, "rotation order"),
 			Place: rotation.Place{Position: rapid.IntRange(0, 2).Draw(t, "position"), Cycle: 1},
 		}
 		paid := charges(t)

@@ -2,15 +2,16 @@ package rotation
 
 import (
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
 // Erase removes a subscriber's rotation, and unties their charges from them.
 // The charges' rows stay, so that none can count again.
-func Erase(tx *schema.Tx, subscriberID int64) {
-	journal.Close(tx, journal.Subscriber(subscriberID), journal.VariantDesync, journal.UnknownVariant, journal.SecondSubscription)
+func Erase(tx *schema.Tx, subscriberID subscriber.ID) {
+	journal.Close(tx, subscriberID.Subject(), journal.VariantDesync, journal.UnknownVariant, journal.NotRotated)
 	tx.Exec("DELETE FROM rotations WHERE subscriber_id = ?", subscriberID)
-	tx.Exec("UPDATE processed_charges SET customer_id = NULL, email_key = NULL WHERE customer_id = ?", subscriberID)
+	tx.Exec("UPDATE processed_charges SET person = NULL, email_key = NULL WHERE person = ?", subscriberID)
 }
 
 // EraseCharge unties one charge from an email.

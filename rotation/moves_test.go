@@ -7,6 +7,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 )
 
 func TestNewRotationOrderKeepsTheNextPanelIfItCan(t *testing.T) {
@@ -30,7 +31,7 @@ func TestAPanelBilledTwiceIsReportedThoughAMoveCameBetweenTheArrivals(t *testing
 	r.Clock.Advance(time.Hour)
 	late := r.Renew(first.SubscriptionID)
 	r.SellRenewal(first)
-	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, first.Customer.ID, shopsim.Performance))
+	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, subscriber.Holder(first.Customer.ID), shopsim.Performance))
 	r.Sell(late)
 	r.WantProblems(journal.WrongPanel)
 	r.WantNextPanel(first, shopsim.Performance, 1)
@@ -42,10 +43,10 @@ func TestARefundedChargeDoesNotUndoALaterMove(t *testing.T) {
 	first := r.SellFirstKit()
 	r.Clock.Advance(time.Hour)
 	r.Sell(r.Refund(r.Renew(first.SubscriptionID).OrderID)) // longevity is still owed
-	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, first.Customer.ID, shopsim.Energy))
+	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, subscriber.Holder(first.Customer.ID), shopsim.Energy))
 	r.Wait(time.Hour)
 	inFlight := r.Renew(first.SubscriptionID)
-	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, first.Customer.ID, shopsim.Longevity))
+	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, subscriber.Holder(first.Customer.ID), shopsim.Longevity))
 	r.Sell(inFlight)
 	r.WantProblems(journal.WrongPanel)
 	r.WantNextPanel(first, shopsim.Longevity, 1)

@@ -4,13 +4,14 @@ import (
 	"database/sql"
 
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
-// Processed is the record of what one paid charge did.
+// Processed is the record of what one subscription's line of a paid charge did, or a charge with no panel.
 type Processed struct {
 	ChargeID       int64
-	CustomerID     int64
+	Person         subscriber.ID
 	emailKey       string
 	ProcessedAt    schema.Time
 	Outcome        Outcome
@@ -23,19 +24,19 @@ type Processed struct {
 }
 
 const (
-	processedColumns = "charge_id, customer_id, email_key, processed_at, outcome, panel, subscription_id, anchor, epoch, from_position, from_cycle, from_steps, kit_stopped"
+	processedColumns = "charge_id, person, email_key, processed_at, outcome, panel, subscription_id, anchor, epoch, from_position, from_cycle, from_steps, kit_stopped"
 	selectProcessed  = "SELECT " + processedColumns + " FROM processed_charges "
 )
 
 var (
 	insertProcessed = "INSERT INTO processed_charges (" + processedColumns + ") VALUES (" + schema.Placeholders(processedColumns) +
-		") ON CONFLICT (charge_id) DO NOTHING"
+		") ON CONFLICT (charge_id, subscription_id) DO NOTHING"
 	replaceProcessed = "REPLACE INTO processed_charges (" + processedColumns + ") VALUES (" + schema.Placeholders(processedColumns) + ")"
 )
 
 func (p *Processed) fields() []any {
-	return []any{&p.ChargeID, schema.Null(&p.CustomerID), schema.Null(&p.emailKey), &p.ProcessedAt, &p.Outcome, &p.Panel,
-		schema.Null(&p.SubscriptionID), &p.anchor, &p.epoch, &p.from.Position, &p.from.Cycle, &p.from.Steps, &p.kitStopped}
+	return []any{&p.ChargeID, &p.Person, schema.Null(&p.emailKey), &p.ProcessedAt, &p.Outcome, &p.Panel,
+		&p.SubscriptionID, &p.anchor, &p.epoch, &p.from.Position, &p.from.Cycle, &p.from.Steps, &p.kitStopped}
 }
 
 func (p *Processed) subject() journal.Subject { return journal.Charge(p.ChargeID) }
@@ -47,12 +48,12 @@ func (p *Processed) settle(tx *schema.Tx, outcome Outcome) {
 	journal.Record(tx, journal.Entry{Subject: p.subject(), Event: "charge." + string(outcome), Text: outcome.Text()})
 }
 
-// GetProcessed returns what a charge did, or nil.
-func GetProcessed(r schema.Reader, chargeID int64) (*Processed, error) {
-	return schema.One(r, (*Processed).fields, selectProcessed+"WHERE charge_id = ?", chargeID)
+// OfCharge returns what each line of a charge did.
+func OfCharge(r schema.Reader, chargeID int64) ([]Processed, error) {
+	return schema.All(r, (*Processed).fields, selectProcessed+"WHERE charge_id = ?", chargeID)
 }
 
 // ChargesOf returns a subscriber's charges, oldest first.
-func ChargesOf(r schema.Reader, subscriberID int64) ([]Processed, error) {
-	return schema.All(r, (*Processed).fields, selectProcessed+"WHERE customer_id = ? ORDER BY processed_at, charge_id", subscriberID)
+func ChargesOf(r schema.Reader, subscriberID subscriber.ID) ([]Processed, error) {
+	return schema.All(r, (*Processed).fields, selectProcessed+"WHERE person = ? ORDER BY processed_at, charge_id", subscriberID)
 }

@@ -10,6 +10,7 @@ import (
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
@@ -22,7 +23,7 @@ type Place struct {
 
 // Rotation is one subscriber's order of panels.
 type Rotation struct {
-	SubscriberID int64
+	SubscriberID subscriber.ID
 	Panels       []string
 	Place
 	// Epoch grows when anything but a charge moves the rotation.
@@ -61,7 +62,7 @@ func (r *Rotation) fields() []any {
 }
 
 // Get returns a subscriber's rotation, or nil.
-func Get(r schema.Reader, subscriberID int64) (*Rotation, error) {
+func Get(r schema.Reader, subscriberID subscriber.ID) (*Rotation, error) {
 	return schema.One(r, (*Rotation).fields, selectRotations+"WHERE subscriber_id = ?", subscriberID)
 }
 
@@ -73,7 +74,7 @@ func OfSubscription(r schema.Reader, subscriptionID int64) (*Rotation, error) {
 // NextPanel is the panel that the next charge should ship.
 func (r *Rotation) NextPanel() string { return r.Panels[r.Position] }
 
-func (r *Rotation) subject() journal.Subject { return journal.Subscriber(r.SubscriberID) }
+func (r *Rotation) subject() journal.Subject { return r.SubscriberID.Subject() }
 
 // save writes the rotation, only where it still stands as it was read.
 func (r *Rotation) save(tx *schema.Tx, read Place) {
@@ -105,9 +106,9 @@ func (r *Rotation) wantSwap(tx *schema.Tx) {
 // ErrSubscriptionTaken means that a subscription belongs to another subscriber's rotation.
 var ErrSubscriptionTaken = errors.New("that Recharge subscription is another subscriber's")
 
-func taken(tx *schema.Tx, subscriptionID, subscriberID int64) bool {
-	owner, _ := schema.Value[int64](tx.Reader, "SELECT subscriber_id FROM rotations WHERE subscription_id = ?", subscriptionID)
-	return owner != 0 && owner != subscriberID
+func taken(tx *schema.Tx, subscriptionID int64, subscriberID subscriber.ID) bool {
+	owner, _ := schema.Value[subscriber.ID](tx.Reader, "SELECT subscriber_id FROM rotations WHERE subscription_id = ?", subscriptionID)
+	return owner != "" && owner != subscriberID
 }
 
 // Create starts a rotation, and applies the newest charge that was waiting for
@@ -116,10 +117,30 @@ func Create(tx *schema.Tx, by journal.Operator, r Rotation, email string) error 
 	if taken(tx, r.SubscriptionID, r.SubscriberID) {
 		return ErrSubscriptionTaken
 	}
-	tx.Exec(insertRotation, append(r.fields(), r.NextPanel())...)
-	journal.Record(tx, by.Did(r.subject(), "rotation.created", fmt.Sprintf("next is %s, in cycle %d", r.NextPanel(), r.Cycle)))
+	r.insert(tx, by)
 	r.applyParked(tx, NoRotation, email)
 	return nil
+}
+
+func (r *Rotation) insert(tx *schema.Tx, by journal.Operator) {
+	tx.Exec(insertRotation, append(r.fields(), r.NextPanel())...)
+	if r.SubscriptionID != 0 {
+		r.shareSubscription(tx)
+	}
+	journal.Record(tx, by.Did(r.subject(), "rotation.created", fmt.Sprintf("next is %s, in cycle %d", r.NextPanel(), r.Cycle)))
+}
+
+// shareSubscription records whose the rotation's subscription is, and whether it is active, for the rules about kits.
+func (r *Rotation) shareSubscription(tx *schema.Tx) {
+	subscriber.SetRotating(tx, r.SubscriberID, r.SubscriptionID, !r.Cancelled)
+}
+
+// otherPerson is the subscriber's id, unless they are the holder of their account.
+func (r *Rotation) otherPerson() string {
+	if r.SubscriberID.Number() == 1 {
+		return ""
+	}
+	return string(r.SubscriberID)
 }
 
 // Reorder changes the order of panels. The next panel stays next if it is still there.
@@ -158,30 +179,31 @@ func (r *Rotation) SetSubscription(tx *schema.Tx, by journal.Operator, subscript
 	if taken(tx, subscriptionID, r.SubscriberID) {
 		return ErrSubscriptionTaken
 	}
-	r.adopt(subscriptionID)
+	r.adopt(tx, subscriptionID)
 	if r.Steps > 0 {
 		r.wantSwap(tx)
 	}
 	r.save(tx, r.Place)
 	journal.Record(tx, by.Did(r.subject(), "rotation.subscription", fmt.Sprintf("follows subscription %d", subscriptionID)))
-	journal.Close(tx, r.subject(), journal.SecondSubscription)
+	journal.Close(tx, r.subject(), journal.NotRotated)
 	return nil
 }
 
-func (r *Rotation) adopt(subscriptionID int64) {
+func (r *Rotation) adopt(tx *schema.Tx, subscriptionID int64) {
 	if r.Cancelled && !slices.Contains(r.Succeeded, r.SubscriptionID) {
 		r.Succeeded = append(r.Succeeded, r.SubscriptionID)
 	}
 	r.SubscriptionID, r.Cancelled, r.StatusAt = subscriptionID, false, 0
 	r.SeenVariant, r.SeenAt, r.RenewsOn, r.SwapError, r.UnknownVariant = 0, 0, "", "", false
+	r.shareSubscription(tx)
 }
 
 // SubscriptionStatus records that a subscription was cancelled or is active,
-// as of at, and returns whose it is, or 0. Senders reorder, so older news is dropped.
-func SubscriptionStatus(tx *schema.Tx, subscriptionID int64, cancelled bool, at schema.Time) (subscriberID int64) {
+// as of at, and returns whose it is, if anyone's. Senders reorder, so older news is dropped.
+func SubscriptionStatus(tx *schema.Tx, subscriptionID int64, cancelled bool, at schema.Time) (subscriberID subscriber.ID) {
 	r, _ := OfSubscription(tx.Reader, subscriptionID)
 	if r == nil {
-		return 0
+		return ""
 	}
 	r.setStatus(tx, cancelled, at)
 	return r.SubscriberID
@@ -193,12 +215,13 @@ func (r *Rotation) setStatus(tx *schema.Tx, cancelled bool, at schema.Time) {
 	}
 	changed := cancelled != r.Cancelled
 	r.Cancelled, r.StatusAt = cancelled, at
+	r.shareSubscription(tx)
 	switch {
 	case changed && cancelled:
 		r.SwapAt, r.RenewsOn = 0, ""
 		r.save(tx, r.Place)
 		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "subscription.cancelled", Text: fmt.Sprintf("subscription %d has ended", r.SubscriptionID)})
-		journal.Close(tx, r.subject(), journal.SecondSubscription)
+		journal.Close(tx, r.subject(), journal.NotRotated)
 		// What looked like a second subscription was its successor.
 		r.applyParked(tx, SecondSubscription, "")
 	case changed:
@@ -232,7 +255,7 @@ func RenewalsDue(r schema.Reader, now schema.Time, days int) ([]PanelCount, erro
 }
 
 // CountAmong counts those of the subscribers who have a rotation.
-func CountAmong(r schema.Reader, subscriberIDs []int64) (int, error) {
+func CountAmong(r schema.Reader, subscriberIDs []subscriber.ID) (int, error) {
 	return schema.Value[int](r, "SELECT count(*) FROM rotations WHERE subscriber_id IN (SELECT value FROM json_each(?))", schema.JSON(&subscriberIDs))
 }
 

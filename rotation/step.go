@@ -12,6 +12,7 @@ const (
 	NoPanel            Outcome = "no_panel"
 	SecondSubscription Outcome = "second_subscription"
 	NoRotation         Outcome = "no_rotation" // yet: it waits for one
+	Undecided          Outcome = "undecided"
 	AmbiguousEmail     Outcome = "ambiguous_email"
 	Superseded         Outcome = "superseded"
 	TakenBack          Outcome = "taken_back"
@@ -24,6 +25,7 @@ var outcomeTexts = map[Outcome]string{
 	NoPanel:            "it has no subscription line for a panel",
 	SecondSubscription: "it is for a second panel subscription",
 	NoRotation:         "its subscriber has no rotation yet",
+	Undecided:          "it is not yet settled whose kit it paid for",
 	AmbiguousEmail:     "several subscribers have its email",
 	Superseded:         "a newer charge has set the rotation",
 	TakenBack:          "its kit was cancelled unsent, so the panel is still owed",

@@ -145,7 +145,7 @@ func (s *Service) recordSwap(tx *schema.Tx, asked *Rotation, sent catalog.Item, 
 
 func (s *Service) swapFailed(tx *schema.Tx, r *Rotation, failure error) {
 	r.SwapAttempts, r.SwapError = r.SwapAttempts+1, remote.Explain(failure)
-	r.SwapAt = tx.Now.Add(s.Backoff.After(r.SwapAttempts, r.SubscriberID))
+	r.SwapAt = tx.Now.Add(s.Backoff.After(r.SwapAttempts, r.SubscriberID.Account()))
 	journal.RecordAttempt(tx, r.SwapAttempts, journal.Entry{Subject: r.subject(), Event: "recharge.swap_failed",
 		Text: fmt.Sprintf("try %d for subscription %d", r.SwapAttempts, r.SubscriptionID), Private: remote.Explain(failure)})
 	if r.SwapAttempts == desyncAfter {

@@ -50,25 +50,6 @@ func (r *Rotation) firstStepTo(p Processed, charges []Processed) (first *Process
 func (r *Rotation) reportOwed(tx *schema.Tx, p *Processed) {
 	if charge, _ := inbox.GetCharge(tx.Reader, p.ChargeID); charge != nil {
 		journal.Open(tx, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Cause: fmt.Sprintf(
-			"charge %d was taken back, but subscriber %d has since been charged for a later panel", p.ChargeID, r.SubscriberID)})
-	}
-}
-
-// kitChanged deals with a kit that was cancelled after its charge had counted, or is to ship after all.
-func (p *Processed) kitChanged(tx *schema.Tx, charge Paid) {
-	if p.kitStopped == (charge.KitStopped != "") {
-		return
-	}
-	p.kitStopped = !p.kitStopped
-	tx.Exec(replaceProcessed, p.fields()...)
-	journal.Set(tx, p.kitStopped && p.Outcome == Advanced, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Instance: tx.Now.String(),
-		Cause: fmt.Sprintf("%s, but charge %d had already moved subscriber %d past its panel", charge.KitStopped, p.ChargeID, p.CustomerID)})
-	if p.kitStopped || p.Outcome != TakenBack {
-		return
-	}
-	if r, _ := Get(tx.Reader, p.CustomerID); r != nil {
-		r.take(tx, p)
-	} else {
-		p.settle(tx, NoRotation)
+			"charge %d was taken back, but subscriber %s has since been charged for a later panel", p.ChargeID, r.SubscriberID)})
 	}
 }

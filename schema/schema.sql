@@ -57,7 +57,10 @@ CREATE TABLE orders (
     lines        TEXT NOT NULL, -- JSON
     contract     TEXT NOT NULL, -- Joy's
     cycle        INTEGER, -- Joy's
-    announced_at INTEGER -- updated_at of the last copy that came as orders/paid, which shows a payment after the cut-over
+    announced_at INTEGER, -- updated_at of the last copy that came as orders/paid, which shows a payment after the cut-over
+    address_at   INTEGER, -- updated_at of the copy that the address came from, since a swept copy has none
+    tags         TEXT, -- JSON
+    status       TEXT NOT NULL DEFAULT '{}' -- JSON: Shopify's holds, fraud risk and fulfilment dates, from the last look
 ) STRICT;
 CREATE INDEX orders_name ON orders (name COLLATE NOCASE) WHERE name IS NOT NULL;
 CREATE INDEX orders_customer ON orders (customer_id) WHERE customer_id IS NOT NULL;
@@ -98,8 +101,10 @@ CREATE TABLE erased_subjects (
 
 ------------------------------------------------------------- subscribers
 
+-- One row for each person.
 CREATE TABLE subscribers (
-    id                  INTEGER PRIMARY KEY, -- Shopify's customer id
+    id                  TEXT PRIMARY KEY, -- 77 holds the Shopify account 77, and 77-2 is another person on it
+    customer_id         INTEGER NOT NULL, -- that account
     shopify_customer_id TEXT GENERATED ALWAYS AS ('gid://shopify/Customer/' || id) STORED,
     email               TEXT NOT NULL,
     first_name          TEXT NOT NULL,
@@ -107,21 +112,33 @@ CREATE TABLE subscribers (
     phone               TEXT NOT NULL,
     date_of_birth       TEXT NOT NULL,
     sex                 TEXT NOT NULL CHECK (sex = '' OR sex = 'male' OR sex = 'female'),
+    other_names         TEXT, -- JSON: names on parcels that were said to be theirs
     -- Lower-cased in Go, since SQLite folds only ASCII.
     email_key           TEXT NOT NULL,
     first_name_key      TEXT NOT NULL,
     last_name_key       TEXT NOT NULL,
     created_at          INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX subscribers_customer ON subscribers (customer_id);
 CREATE INDEX subscribers_email ON subscribers (email_key);
 CREATE INDEX subscribers_first_name ON subscribers (first_name_key, last_name_key);
 CREATE INDEX subscribers_last_name ON subscribers (last_name_key);
 
 -- Tombstones. Nothing paid before erased_at is stored with personal data, or shipped, again.
 CREATE TABLE erasures (
-    customer_id INTEGER PRIMARY KEY,
-    erased_at   INTEGER NOT NULL
+    person    TEXT PRIMARY KEY,
+    erased_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Whose each Recharge subscription is.
+CREATE TABLE subscriptions (
+    id          INTEGER PRIMARY KEY,
+    person      TEXT NOT NULL,
+    chosen      INTEGER NOT NULL, -- an operator or the buyer said so
+    parcel_name TEXT NOT NULL, -- JSON: whom its parcels were addressed to then
+    rotating    INTEGER NOT NULL -- it is active, and the person's rotation follows it
 ) STRICT;
+CREATE INDEX subscriptions_person ON subscriptions (person);
 
 ----------------------------------------------------------------- catalog
 
@@ -191,7 +208,7 @@ CREATE TABLE kits (
     variant        INTEGER NOT NULL,
     original       INTEGER, -- for a replacement, the number of its unit's first kit
     replaces       TEXT, -- and the Tasso order that it replaces
-    customer_id    INTEGER, -- whom it is for
+    person         TEXT, -- whom it is for
     paid_at        INTEGER NOT NULL,
     claimed_at     INTEGER NOT NULL,
     found_late     INTEGER NOT NULL, -- a change of catalog, settings or version revealed it
@@ -218,7 +235,7 @@ CREATE TABLE kits (
 CREATE UNIQUE INDEX kits_tasso_order ON kits (tasso_order_id) WHERE tasso_order_id IS NOT NULL;
 CREATE UNIQUE INDEX kits_replaces ON kits (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX kits_stage ON kits (state, status);
-CREATE INDEX kits_customer ON kits (customer_id) WHERE customer_id IS NOT NULL;
+CREATE INDEX kits_person ON kits (person) WHERE person IS NOT NULL;
 CREATE INDEX kits_due ON kits (due_at) WHERE due_at IS NOT NULL;
 
 -- One row for each POST to Tasso, committed before it is made.
@@ -234,11 +251,23 @@ CREATE TABLE sends (
                        OR outcome = 'interrupted' OR outcome = 'not_taken'),
     tasso_order_id TEXT,
     private        TEXT NOT NULL DEFAULT '',
+    ship_to        TEXT, -- JSON: the name and address that Tasso held for the patient
     CHECK ((outcome = 'accepted') = (tasso_order_id IS NOT NULL))
 ) STRICT;
 CREATE UNIQUE INDEX one_send_per_permit ON sends (kit_id, permit) WHERE outcome <> 'not_taken';
 CREATE INDEX sends_in_flight ON sends (id) WHERE outcome = 'in_flight';
 CREATE INDEX sends_unknown ON sends (at) WHERE outcome = 'reply_lost' OR outcome = 'interrupted';
+
+-- The pages where a buyer answers a kit's hold.
+CREATE TABLE details_links (
+    id          INTEGER PRIMARY KEY,
+    token       TEXT NOT NULL UNIQUE, -- whoever has it may answer
+    kit_id      INTEGER NOT NULL REFERENCES kits,
+    created_at  INTEGER NOT NULL,
+    emailed     INTEGER NOT NULL,
+    answered_at INTEGER
+) STRICT;
+CREATE INDEX details_links_kit ON details_links (kit_id);
 
 -- When an order is next looked at. One that needs no further look has no row.
 CREATE TABLE order_timers (
@@ -287,21 +316,21 @@ END;
 
 -- Every Tasso patient that we have met, ours or not.
 CREATE TABLE patients (
-    id           TEXT PRIMARY KEY,
-    customer_id  INTEGER, -- from the subjectId, or given by an operator
-    chosen       INTEGER NOT NULL DEFAULT 0, -- given by an operator, so preferred to one that was found
-    unreadable   INTEGER NOT NULL DEFAULT 0, -- Tasso won't say whose it is
-    address_hash TEXT NOT NULL DEFAULT '', -- of the address that Tasso holds; empty when unsure
-    synced_run   INTEGER NOT NULL DEFAULT 0 -- the run that set the hash. Any other run does not trust it
+    id         TEXT PRIMARY KEY,
+    person     TEXT, -- from the subjectId, or given by an operator
+    chosen     INTEGER NOT NULL DEFAULT 0, -- given by an operator, so preferred to one that was found
+    unreadable INTEGER NOT NULL DEFAULT 0, -- Tasso won't say whose it is
+    details    TEXT, -- JSON: the name, birth date, sex, contact and address that Tasso last held
+    synced_run INTEGER NOT NULL DEFAULT 0 -- the run that saw them. Any other run does not trust them
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX patients_unreadable ON patients (id) WHERE unreadable;
-CREATE INDEX patients_customer ON patients (customer_id) WHERE customer_id IS NOT NULL;
+CREATE INDEX patients_person ON patients (person) WHERE person IS NOT NULL;
 
--- A patient may have been created for the customer at that time, so the patients are listed before another is.
+-- A patient may have been created for the person at that time, so the patients are listed before another is.
 CREATE TABLE patient_attempts (
-    customer_id INTEGER PRIMARY KEY,
-    at          INTEGER NOT NULL
-) STRICT;
+    person TEXT PRIMARY KEY,
+    at     INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- Every Tasso order that we have met, ours or not.
 CREATE TABLE tasso_orders (
@@ -334,7 +363,7 @@ CREATE INDEX tasso_orders_changed ON tasso_orders (seq) WHERE changed;
 ---------------------------------------------------------------- rotation
 
 CREATE TABLE rotations (
-    subscriber_id   INTEGER PRIMARY KEY REFERENCES subscribers,
+    subscriber_id   TEXT PRIMARY KEY REFERENCES subscribers,
     panels          TEXT NOT NULL, -- JSON array
     position        INTEGER NOT NULL CHECK (position >= 0 AND position < json_array_length(panels)),
     cycle           INTEGER NOT NULL CHECK (cycle >= 1),
@@ -351,31 +380,32 @@ CREATE TABLE rotations (
     seen_at         INTEGER,
     renews_on       TEXT NOT NULL, -- YYYY-MM-DD, or empty
     moved_at        INTEGER, -- when epoch last grew
-    swap_error      TEXT NOT NULL DEFAULT '', -- of the last try; free text, like `private`
-    unknown_variant INTEGER NOT NULL DEFAULT 0 -- seen_variant is no panel in the catalog
+    swap_error      TEXT NOT NULL, -- of the last try; free text, like `private`
+    unknown_variant INTEGER NOT NULL -- seen_variant is no panel in the catalog
 ) STRICT;
 CREATE UNIQUE INDEX rotations_subscription ON rotations (subscription_id) WHERE subscription_id IS NOT NULL;
 CREATE INDEX rotations_swap ON rotations (renews_on, swap_at) WHERE swap_at IS NOT NULL AND subscription_id IS NOT NULL;
 CREATE INDEX rotations_renewal ON rotations (next_panel, renews_on) WHERE NOT cancelled;
 
--- One row for each paid charge, kept for good. Inserting it is what stops a second step.
+-- One row for each subscription that a charge paid for, kept for good. Inserting it is what stops a second step.
 CREATE TABLE processed_charges (
-    charge_id       INTEGER PRIMARY KEY,
-    customer_id     INTEGER,
+    charge_id       INTEGER NOT NULL,
+    person          TEXT,
     email_key       TEXT, -- kept only while the subscriber is unknown
     processed_at    INTEGER NOT NULL,
     outcome         TEXT NOT NULL,
     panel           TEXT NOT NULL,
-    subscription_id INTEGER,
+    subscription_id INTEGER NOT NULL, -- 0 for a charge with no panel
     anchor          INTEGER NOT NULL, -- sets the position, whichever panel was expected
     -- The rotation just before this charge, so that one arriving late can be put in its place.
     epoch           INTEGER,
     from_position   INTEGER NOT NULL,
     from_cycle      INTEGER NOT NULL,
     from_steps      INTEGER NOT NULL,
-    kit_stopped     INTEGER NOT NULL DEFAULT 0 -- its kit was cancelled before it was sent
-) STRICT;
-CREATE INDEX processed_charges_customer ON processed_charges (customer_id, processed_at) WHERE customer_id IS NOT NULL;
+    kit_stopped     INTEGER NOT NULL, -- its kit was cancelled before it was sent
+    PRIMARY KEY (charge_id, subscription_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX processed_charges_person ON processed_charges (person, processed_at) WHERE person IS NOT NULL;
 CREATE INDEX processed_charges_email ON processed_charges (email_key) WHERE email_key IS NOT NULL;
 
 ----------------------------------------------------------------- journal
@@ -403,12 +433,14 @@ CREATE TABLE problems (
     closed_at     INTEGER,
     instance      TEXT NOT NULL DEFAULT '', -- tells one occurrence from the next, so that resolving one does not hide another
     snoozed_until INTEGER CHECK (snoozed_until IS NULL OR closed_at IS NULL), -- a snoozed problem is still open
-    closed_by     TEXT NOT NULL DEFAULT '' -- who resolved it; empty if its cause went away
+    closed_by     TEXT NOT NULL DEFAULT '', -- who resolved it; empty if its cause went away
+    alert_at      INTEGER -- nobody is told until then, since the buyer has been asked
 ) STRICT;
 CREATE UNIQUE INDEX problems_open ON problems (kind, subject) WHERE closed_at IS NULL;
 CREATE INDEX problems_open_by_age ON problems (id) WHERE closed_at IS NULL;
 CREATE INDEX problems_subject ON problems (subject, kind);
 CREATE INDEX problems_snoozed ON problems (snoozed_until) WHERE snoozed_until IS NOT NULL;
+CREATE INDEX problems_alert ON problems (alert_at) WHERE alert_at IS NOT NULL;
 
 -- The channels that are on. They are kept here so that a command run without
 -- the service's settings owes the same notifications as the service.
@@ -438,7 +470,7 @@ CREATE INDEX notifications_unsent ON notifications (channel, subject) WHERE done
 ------------------------------------------------- views, for people with sqlite3
 
 CREATE VIEW v_kits AS
-SELECT k.order_id, o.name AS order_name, k.number, k.state, k.reason, k.customer_id, k.sku,
+SELECT k.order_id, o.name AS order_name, k.number, k.state, k.reason, CAST(k.person AS INTEGER) AS customer_id, k.person, k.sku,
        k.tasso_order_id, k.status, t.tracking_number,
        datetime(k.paid_at / 1000, 'unixepoch') AS paid,
        datetime(k.claimed_at / 1000, 'unixepoch') AS claimed,
@@ -446,7 +478,7 @@ SELECT k.order_id, o.name AS order_name, k.number, k.state, k.reason, k.customer
 FROM kits k LEFT JOIN orders o ON o.id = k.order_id LEFT JOIN tasso_orders t ON t.id = k.tasso_order_id;
 
 CREATE VIEW v_charges AS
-SELECT c.id AS charge_id, c.order_id, p.customer_id, p.subscription_id, p.panel, p.outcome,
+SELECT c.id AS charge_id, c.order_id, CAST(p.person AS INTEGER) AS customer_id, p.person, nullif(p.subscription_id, 0) AS subscription_id, p.panel, p.outcome,
        datetime(c.processed_at / 1000, 'unixepoch') AS processed
 FROM charges c LEFT JOIN processed_charges p ON p.charge_id = c.id;
 

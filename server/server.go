@@ -24,6 +24,7 @@ import (
 	"onekit/server/notifier"
 	"onekit/server/vendors"
 	"onekit/server/webhook"
+	"onekit/shopify"
 )
 
 // Config is the service's settings, already checked. docs/settings.md explains each.
@@ -42,6 +43,11 @@ type Config struct {
 	PollEvery  time.Duration
 	Settle     time.Duration
 	StartAt    time.Time
+
+	SendAfter     time.Duration
+	BlockedStates []string
+	MinAge        int
+	HoldTags      []string
 
 	ShopifySecrets  []string
 	RechargeSecrets []string
@@ -105,6 +111,9 @@ func Open(ctx context.Context, config Config) (*Server, error) {
 		DB: db, Log: s.log, Backoff: backoff, Burst: burst, Vendors: s.vendors, Kits: s.admin.Reconciler, Rotations: rotations,
 		Catalog: config.Catalog, PublicURL: config.PublicURL, RechargeRate: cmp.Or(config.Vendors.Recharge, &recharge.Config{}).Rate,
 	})
+	if s.vendors.Shopify != nil {
+		s.kits.Look, s.kits.LookSize = s.ingest.Look, shopify.LookSize
+	}
 	if s.notifier, err = config.Notify.Open(notify.Outbox{DB: db, Log: s.log, Backoff: backoff}, config.AdminListen, s.admin.Reconciler, s.vendors.Shopify); err == nil {
 		err = db.Write(ctx, s.start)
 	}
@@ -129,6 +138,8 @@ func (s *Server) start(tx *schema.Tx) error {
 	s.ingest.Settings = s.kits.Start(tx, fulfillment.Settings{
 		MatchWait: s.config.MatchWait, FirstLookup: s.config.RetryBase, Settle: s.config.Settle, CutOver: schema.At(s.config.StartAt),
 		AllowTestOrders: s.config.AllowTestOrders, HasRecharge: s.vendors.Recharge != nil,
+		SendAfter: s.config.SendAfter, BlockedStates: s.config.BlockedStates, MinAge: s.config.MinAge, HoldTags: s.config.HoldTags,
+		PublicURL: s.config.PublicURL, AsksCustomers: s.config.Notify.EmailCustomers,
 	}, first)
 	text := ""
 	if schema.Copied.Clear(tx) {

@@ -21,7 +21,7 @@ func (s *Server) workers() []worker {
 	all := []worker{
 		{name: "dispatch", pass: s.ingest.Dispatch, pace: s.intake.Burst.Yield, wake: s.intake.Arrived},
 		{name: "reconcile", pass: s.kits.ReconcileDue, pace: s.intake.Burst.Yield},
-		{name: "snoozes", pass: func(ctx context.Context) (bool, error) { return journal.EndSnoozes(ctx, s.db) }},
+		{name: "problems", pass: func(ctx context.Context) (bool, error) { return journal.RaiseDue(ctx, s.db) }},
 	}
 	if s.vendors.Recharge != nil {
 		all = append(all, worker{name: "lookups", pass: s.ingest.LookUpCharges}, worker{name: "swaps", pass: s.ingest.Swap})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/tasso"
 )
@@ -38,13 +39,13 @@ type Order struct {
 	Missing        bool // Tasso refused the last fetch
 	Reminded       bool // its patient has been reminded to send it back
 
-	CustomerID int64 // of its patient, or 0; it is only read
+	Person subscriber.ID // whose its patient is, if that is known; it is only read
 }
 
 const (
 	orderColumns = "id, kit_id, patient_id, configuration, reference, raw_status, status, changed_at, earliest_at, " +
 		"tracking_number, carrier, replaces, replaced_by, first_seen_at, fetch_at, missing, reminded"
-	selectOrders = "SELECT " + orderColumns + ", (SELECT customer_id FROM patients WHERE patients.id = patient_id) FROM tasso_orders "
+	selectOrders = "SELECT " + orderColumns + ", (SELECT person FROM patients WHERE patients.id = patient_id) FROM tasso_orders "
 )
 
 var upsertOrder = "INSERT INTO tasso_orders (" + orderColumns + ", changed) VALUES (" + schema.Placeholders(orderColumns) + ", ?18) " +
@@ -55,7 +56,7 @@ func (o *Order) columns() []any {
 		schema.Null(&o.TrackingNumber), &o.Carrier, schema.Null(&o.Replaces), schema.Null(&o.ReplacedBy), &o.FirstSeenAt, &o.FetchAt, &o.Missing, &o.Reminded}
 }
 
-func (o *Order) fields() []any { return append(o.columns(), schema.Null(&o.CustomerID)) }
+func (o *Order) fields() []any { return append(o.columns(), &o.Person) }
 
 // save writes the order. If it has changed in a way that may concern a kit, TakeChanged will return it.
 func (o *Order) save(tx *schema.Tx, changed bool) {
@@ -160,13 +161,14 @@ func TakeChanged(tx *schema.Tx, limit int) []Order {
 	return orders
 }
 
-// Unlinked returns a subscriber's orders that belong to no kit, oldest first. A
-// subscriber with no known patient may be any patient that Tasso won't identify.
-func Unlinked(r schema.Reader, customerID int64) ([]Order, error) {
+// Unlinked returns the orders that belong to no kit and are of a patient on the person's account,
+// oldest first. A person with no known patient may be any patient that Tasso won't identify.
+func Unlinked(r schema.Reader, person subscriber.ID) ([]Order, error) {
+	from, to := subscriber.AccountRange(person.Account())
 	return schema.All(r, (*Order).fields, selectOrders+`INDEXED BY tasso_orders_patient
-		WHERE patient_id IN (SELECT id FROM patients WHERE customer_id = ?1
-			UNION ALL SELECT id FROM patients WHERE unreadable AND NOT EXISTS (SELECT 1 FROM patients WHERE customer_id = ?1))
-		AND kit_id IS NULL ORDER BY seq`, customerID)
+		WHERE patient_id IN (SELECT id FROM patients WHERE person >= ?2 AND person < ?3
+			UNION ALL SELECT id FROM patients WHERE unreadable AND NOT EXISTS (SELECT 1 FROM patients WHERE person = ?1))
+		AND kit_id IS NULL ORDER BY seq`, person, from, to)
 }
 
 // Referencing returns the unlinked orders whose reference names a kit of a Shopify order.
@@ -181,9 +183,9 @@ func AcceptedOrder(r schema.Reader, patientID, except string) (string, error) {
 }
 
 // KitsOf returns the ids of the kits that a subscriber's patients have had.
-func KitsOf(r schema.Reader, customerID int64) ([]int64, error) {
+func KitsOf(r schema.Reader, person subscriber.ID) ([]int64, error) {
 	return schema.Column[int64](r, `SELECT kit_id FROM patients p CROSS JOIN tasso_orders ON patient_id = p.id
-		WHERE customer_id = ? AND kit_id IS NOT NULL`, customerID)
+		WHERE person = ? AND kit_id IS NOT NULL`, person)
 }
 
 // WithTracking returns the orders that were sent under a tracking number, in any of its spellings.
@@ -199,5 +201,5 @@ func EraseTracking(tx *schema.Tx, id string) {
 // Redact removes all personal data, from a copy.
 func Redact(tx *schema.Tx) {
 	tx.Exec("UPDATE tasso_orders SET tracking_number = NULL")
-	tx.Exec("UPDATE patients SET address_hash = '' WHERE address_hash <> ''")
+	tx.Exec("UPDATE patients SET details = NULL WHERE details IS NOT NULL")
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/tasso"
 )
@@ -15,82 +16,90 @@ const patientsListed schema.Mark = "patients_listed"
 
 const subjectPrefix = "shopify-"
 
-// SubjectID lets a subscriber's patient be found again from nothing.
-func SubjectID(customerID int64) string { return subjectPrefix + strconv.FormatInt(customerID, 10) }
+// SubjectID lets a person's patient be found again from nothing.
+func SubjectID(person subscriber.ID) string { return subjectPrefix + string(person) }
 
-// customerOf reverses SubjectID. Any other subjectId gives 0, and is not kept: it could be personal.
-func customerOf(subjectID string) int64 {
-	digits, ours := strings.CutPrefix(subjectID, subjectPrefix)
-	id, err := strconv.ParseInt(digits, 10, 64)
-	if !ours || err != nil {
-		return 0
+// personOf reverses SubjectID. Any other subjectId is nobody's, and is not kept: it could be personal.
+func personOf(subjectID string) subscriber.ID {
+	text, ours := strings.CutPrefix(subjectID, subjectPrefix)
+	person, err := subscriber.ParseID(text, func(digits string) (int64, error) { return strconv.ParseInt(digits, 10, 64) })
+	if !ours || err != nil || person.Account() <= 0 {
+		return ""
 	}
-	return id
+	return person
 }
 
-// Patient is the Tasso patient that a subscriber's kits go to.
+// Patient is the Tasso patient that a person's kits go to.
 type Patient struct {
 	ID string
-	// AddressHash is that of the address that Tasso held during the run SyncedRun. It is empty when unsure.
-	AddressHash string
-	SyncedRun   int64
+	// Details are what Tasso last held, as far as we know. They are certain only during the run SyncedRun.
+	Details   tasso.Patient
+	SyncedRun int64
 }
 
-// PatientOf returns a subscriber's patient, or the zero Patient.
-func PatientOf(r schema.Reader, customerID int64) (Patient, error) {
-	found, err := schema.One(r, func(p *Patient) []any { return []any{&p.ID, &p.AddressHash, &p.SyncedRun} },
-		"SELECT id, address_hash, synced_run FROM patients WHERE customer_id = ? ORDER BY chosen DESC, id LIMIT 1", customerID)
+// PatientOf returns a person's patient, or the zero Patient.
+func PatientOf(r schema.Reader, person subscriber.ID) (Patient, error) {
+	found, err := schema.One(r, func(p *Patient) []any { return []any{&p.ID, schema.JSON(&p.Details), &p.SyncedRun} },
+		"SELECT id, details, synced_run FROM patients WHERE person = ? ORDER BY chosen DESC, id LIMIT 1", person)
 	return *cmp.Or(found, &Patient{}), err
 }
 
-// CustomerOf returns whose a patient is, or 0.
-func CustomerOf(r schema.Reader, patientID string) (int64, error) {
-	return schema.Value[int64](r, "SELECT coalesce(customer_id, 0) FROM patients WHERE id = ?", patientID)
-}
-
-// ChoosePatient says which patient a subscriber is. Any other patient of theirs
-// stays tied to them, since its orders guard against a second kit.
-func ChoosePatient(tx *schema.Tx, customerID int64, id string) {
-	tx.Exec("UPDATE patients SET chosen = 0 WHERE customer_id = ?", customerID)
-	tx.Exec(`INSERT INTO patients (id, customer_id, chosen) VALUES (?1, ?2, 1)
-		ON CONFLICT (id) DO UPDATE SET customer_id = ?2, chosen = 1, unreadable = 0`, id, customerID)
+// PersonOf returns whose a patient is, if that is known.
+func PersonOf(r schema.Reader, patientID string) (subscriber.ID, error) {
+	return schema.Value[subscriber.ID](r, "SELECT person FROM patients WHERE id = ?", patientID)
 }
 
 // SavePatient records a patient that Tasso has shown.
 func SavePatient(tx *schema.Tx, p tasso.Patient) {
-	customerID := customerOf(p.SubjectID)
-	tx.Exec(`INSERT INTO patients (id, customer_id) VALUES (?1, ?2)
-		ON CONFLICT (id) DO UPDATE SET customer_id = coalesce(customer_id, ?2), unreadable = 0`, p.ID, schema.Null(&customerID))
+	tx.Exec(`INSERT INTO patients (id, person) VALUES (?1, ?2)
+		ON CONFLICT (id) DO UPDATE SET person = coalesce(person, ?2), unreadable = 0`, p.ID, personOf(p.SubjectID))
 }
 
-// SetAddressHash records what Tasso holds for a patient, as of a run.
-func SetAddressHash(tx *schema.Tx, patientID, hash string, run int64) {
-	tx.Exec("UPDATE patients SET address_hash = ?, synced_run = ? WHERE id = ?", hash, run, patientID)
+// SetDetails records what Tasso holds for a patient, as of a run. Nothing is kept of someone who was erased meanwhile.
+func SetDetails(tx *schema.Tx, patientID string, details tasso.Patient, run int64) {
+	person, _ := PersonOf(tx.Reader, patientID)
+	if erased, _ := subscriber.IsErased(tx.Reader, person); !erased {
+		details.ID, details.SubjectID = "", ""
+		tx.Exec("UPDATE patients SET details = ?, synced_run = ? WHERE id = ?", schema.JSON(&details), run, patientID)
+	}
+}
+
+// Distrust has a patient read again before their next kit.
+func Distrust(tx *schema.Tx, patientID string) {
+	tx.Exec("UPDATE patients SET synced_run = 0 WHERE id = ?", patientID)
+}
+
+// ChoosePatient says which patient a subscriber is. Any other patient of theirs
+// stays tied to them, since its orders guard against a second kit.
+func ChoosePatient(tx *schema.Tx, person subscriber.ID, id string) {
+	tx.Exec("UPDATE patients SET chosen = 0 WHERE person = ?", person)
+	tx.Exec(`INSERT INTO patients (id, person, chosen) VALUES (?1, ?2, 1)
+		ON CONFLICT (id) DO UPDATE SET person = ?2, chosen = 1, unreadable = 0`, id, person)
 }
 
 // MayHavePatient reports whether Tasso could have a patient for a subscriber that a listing has not shown.
 // Tasso can't search by subjectId, so its patients are listed once for each file, and again after a create whose reply was lost.
-func MayHavePatient(r schema.Reader, customerID int64) (bool, error) {
+func MayHavePatient(r schema.Reader, person subscriber.ID) (bool, error) {
 	listedAt, errListed := patientsListed.At(r)
-	triedAt, err := schema.Value[schema.Time](r, "SELECT at FROM patient_attempts WHERE customer_id = ?", customerID)
+	triedAt, err := schema.Value[schema.Time](r, "SELECT at FROM patient_attempts WHERE person = ?", person)
 	return listedAt == 0 || listedAt <= triedAt, cmp.Or(errListed, err)
 }
 
 // BeginCreating notes that a subscriber's patient is about to be created, and EndCreating that the result is known.
-func BeginCreating(tx *schema.Tx, customerID int64) {
-	tx.Exec("REPLACE INTO patient_attempts VALUES (?, ?)", customerID, tx.Now)
+func BeginCreating(tx *schema.Tx, person subscriber.ID) {
+	tx.Exec("REPLACE INTO patient_attempts VALUES (?, ?)", person, tx.Now)
 }
 
 // EndCreating ends what BeginCreating began.
-func EndCreating(tx *schema.Tx, customerID int64) {
-	tx.Exec("DELETE FROM patient_attempts WHERE customer_id = ?", customerID)
+func EndCreating(tx *schema.Tx, person subscriber.ID) {
+	tx.Exec("DELETE FROM patient_attempts WHERE person = ?", person)
 }
 
 // ErasePatient removes what was derived from a subscriber's address. The link
 // to their patient stays, because it guards against a second kit.
-func ErasePatient(tx *schema.Tx, customerID int64) {
-	tx.Exec("UPDATE tasso_orders SET tracking_number = NULL WHERE patient_id IN (SELECT id FROM patients WHERE customer_id = ?)", customerID)
-	tx.Exec("UPDATE patients SET address_hash = '' WHERE customer_id = ?", customerID)
+func ErasePatient(tx *schema.Tx, person subscriber.ID) {
+	tx.Exec("UPDATE tasso_orders SET tracking_number = NULL WHERE patient_id IN (SELECT id FROM patients WHERE person = ?)", person)
+	tx.Exec("UPDATE patients SET details = NULL, synced_run = 0 WHERE person = ?", person)
 }
 
 // ListPatients records every patient of the project.

@@ -134,8 +134,8 @@ func (s *Syncer) save(tx *schema.Tx, got tasso.Order) {
 	before := *order
 	order.update(tx.Now, got)
 	if order.TrackingNumber != before.TrackingNumber {
-		customerID, _ := CustomerOf(tx.Reader, order.PatientID)
-		if erased, _ := subscriber.IsErased(tx.Reader, customerID); erased {
+		person, _ := PersonOf(tx.Reader, order.PatientID)
+		if erased, _ := subscriber.IsErased(tx.Reader, person); erased {
 			order.TrackingNumber = ""
 		}
 	}
@@ -146,7 +146,7 @@ func (s *Syncer) save(tx *schema.Tx, got tasso.Order) {
 		s.Log.Warn("Tasso reports a status that onekit does not know", "tasso_order_id", order.ID, "status", order.RawStatus)
 	}
 	if before.Status == "" && order.KitID == 0 {
-		SetAddressHash(tx, order.PatientID, "", 0) // whoever placed it may have changed the address
+		Distrust(tx, order.PatientID) // whoever placed it may have changed the address
 	}
 	// Tasso may show either end of a replacement first.
 	if order.ReplacedBy != before.ReplacedBy {

@@ -30,6 +30,7 @@ type Catalog struct {
 	byVariant map[int64]Item
 	byOffer   map[offer]Item
 	panels    map[string]string // each id as first spelt
+	forAnyone map[Item]bool     // by SKU alone, and by variant alone
 	has       map[Item]bool
 	shipped   map[shipped]bool // as the file remembers, earlier catalogs included
 }
@@ -44,7 +45,7 @@ func key(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 func empty() *Catalog {
 	return &Catalog{
 		bySKU: make(map[string]Item), byVariant: make(map[int64]Item), byOffer: make(map[offer]Item),
-		panels: make(map[string]string), has: make(map[Item]bool),
+		panels: make(map[string]string), has: make(map[Item]bool), forAnyone: make(map[Item]bool),
 	}
 }
 
@@ -82,6 +83,12 @@ func (c *Catalog) add(item Item) (err error) {
 	}
 
 	c.items, c.has[item] = append(c.items, item), true
+	if first, ok := c.BySKU(item.SKU); ok && first.Sex != item.Sex {
+		c.forAnyone[Item{SKU: key(item.SKU)}] = true
+	}
+	if first, ok := c.ByVariant(item.Variant); ok && first.Sex != item.Sex {
+		c.forAnyone[Item{Variant: item.Variant}] = true
+	}
 	keepFirst(c.bySKU, key(item.SKU), item)
 	if item.Variant != 0 {
 		keepFirst(c.byVariant, item.Variant, item)
@@ -155,7 +162,12 @@ func (c *Catalog) Find(sku string, variant int64) (item Item, conflict string) {
 	if knownSKU && knownVariant && bySKU.Configuration != byVariant.Configuration {
 		conflict = fmt.Sprintf("SKU %s is %s, but variant %d is %s", sku, bySKU.Configuration, variant, byVariant.Configuration)
 	}
-	return cmp.Or(byVariant, bySKU), conflict
+	item = cmp.Or(byVariant, bySKU)
+	// A SKU or a variant may have a row for each sex, and is then for anyone.
+	if knownVariant && c.forAnyone[Item{Variant: variant}] || !knownVariant && c.forAnyone[Item{SKU: key(sku)}] {
+		item.Sex = ""
+	}
+	return item, conflict
 }
 
 // HasShipped reports whether a SKU has ever had a configuration.

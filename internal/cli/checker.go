@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"onekit/tasso"
 )
 
 // checker converts settings and collects their faults. It never quotes a value that could be a secret.
@@ -61,12 +63,23 @@ func (c *checker) rate(name, value string) float64 {
 	return n
 }
 
-func (c *checker) count(name, value string) int {
+func (c *checker) count(name, value string, least int) int {
 	n, err := strconv.Atoi(value)
-	if err != nil || n < 1 {
-		c.fault("%s must be a whole number from 1, not %q", name, value)
+	if err != nil || n < least {
+		c.fault("%s must be a whole number from %d, not %q", name, least, value)
 	}
 	return n
+}
+
+func (c *checker) states(name, value string) (codes []string) {
+	for _, state := range splitList(value) {
+		code, known := tasso.StateCode(state)
+		if !known {
+			c.fault("%s must list US states, separated by commas, and %q is none", name, state)
+		}
+		codes = append(codes, code)
+	}
+	return codes
 }
 
 func (c *checker) boolean(name, value string) bool {

@@ -50,7 +50,7 @@ func (c *kitsShow) Run(a *app) error {
 	return view(a, func(service *admin.Admin) (admin.KitDetail, error) { return service.Kit(a.ctx, c.Kit) }, func(p *page, k admin.KitDetail) {
 		p.field("Kit", joinFilled(", order ", k.Ref, k.OrderName))
 		p.field("State", joinFilled(": ", string(k.State), string(k.Status), k.Why))
-		if k.CustomerID != 0 {
+		if k.CustomerID != "" {
 			p.row("Customer", k.CustomerID)
 		}
 		p.field("Test", k.Test())

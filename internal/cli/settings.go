@@ -32,6 +32,11 @@ type Settings struct {
 	StartAt     string `group:"Service" setting:"ONEKIT_START_AT" help:"The moment of cut-over, in RFC 3339."`
 	LogFormat   string `group:"Service" setting:"ONEKIT_LOG_FORMAT" default:"text" help:"text or json."`
 
+	SendAfter     string `group:"Before a kit goes" setting:"ONEKIT_SEND_AFTER" default:"30m" help:"How long a kit waits after its payment; 0s sends at once."`
+	BlockedStates string `group:"Before a kit goes" setting:"ONEKIT_BLOCKED_STATES" help:"Hold kits to these states, separated by commas."`
+	MinAge        string `group:"Before a kit goes" setting:"ONEKIT_MIN_AGE" default:"18" help:"Hold kits for anyone younger."`
+	HoldTags      string `group:"Before a kit goes" setting:"ONEKIT_HOLD_TAGS" default:"hold" help:"Hold orders with one of these tags, separated by commas."`
+
 	BackupEvery   string `group:"Backups" setting:"ONEKIT_BACKUP_EVERY" default:"4h" help:"How often to back up; 0 for never."`
 	BackupDir     string `group:"Backups" setting:"ONEKIT_BACKUP_DIR" help:"Where to; backups/ beside the database by default."`
 	BackupKeep    string `group:"Backups" setting:"ONEKIT_BACKUP_KEEP" default:"12" help:"How many to keep."`
@@ -79,6 +84,11 @@ func (s *Settings) config(a *app) (server.Config, error) {
 		Settle:     c.duration("TASSO_SETTLE", s.TassoSettle, time.Millisecond),
 		StartAt:    c.timestamp("ONEKIT_START_AT", s.StartAt),
 
+		SendAfter:     c.duration("ONEKIT_SEND_AFTER", s.SendAfter, 0),
+		BlockedStates: c.states("ONEKIT_BLOCKED_STATES", s.BlockedStates),
+		MinAge:        c.count("ONEKIT_MIN_AGE", s.MinAge, 0),
+		HoldTags:      splitList(s.HoldTags),
+
 		ShopifySecrets:  splitList(s.ShopifySecrets),
 		RechargeSecrets: splitList(s.RechargeSecrets),
 		JoySecrets:      splitList(s.JoySecrets),
@@ -87,7 +97,7 @@ func (s *Settings) config(a *app) (server.Config, error) {
 		Vendors: s.vendors(&c),
 		Backups: backup.Config{
 			Every: c.duration("ONEKIT_BACKUP_EVERY", s.BackupEvery, 0), Dir: s.BackupDir,
-			Keep: c.count("ONEKIT_BACKUP_KEEP", s.BackupKeep), Command: s.BackupCommand,
+			Keep: c.count("ONEKIT_BACKUP_KEEP", s.BackupKeep, 1), Command: s.BackupCommand,
 		},
 		Log: s.logger(&c, a),
 	}

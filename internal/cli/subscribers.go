@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/server/admin"
 )
@@ -20,7 +21,7 @@ type subscribersCommand struct {
 
 // OneCustomer is the argument of a command about a person.
 type OneCustomer struct {
-	Customer admin.ID `arg:"" help:"Their Shopify customer id."`
+	Customer admin.PersonID `arg:"" help:"Their Shopify customer id."`
 }
 
 type subscribersList struct{ Paged }
@@ -51,7 +52,7 @@ type subscribersShow struct{ OneCustomer }
 
 func (c *subscribersShow) Run(a *app) error {
 	return view(a, func(service *admin.Admin) (admin.SubscriberDetail, error) {
-		return service.SubscriberDetail(a.ctx, int64(c.Customer))
+		return service.SubscriberDetail(a.ctx, subscriber.ID(c.Customer))
 	},
 		func(p *page, s admin.SubscriberDetail) {
 			p.row("Customer", s.ID)
@@ -87,7 +88,7 @@ func (c *subscribersSet) Run(a *app) error {
 	}
 	c.RotationOrder, c.ByHand = admin.SplitPanels(c.Rotation), true
 	return a.create(products, func(service *admin.Admin) error {
-		return a.report(service.SetSubscriber(a.ctx, a.operator(c.OperatorFlags), int64(c.Customer), c.SubscriberChange))
+		return a.report(service.SetSubscriber(a.ctx, a.operator(c.OperatorFlags), subscriber.ID(c.Customer), c.SubscriberChange))
 	})
 }
 
@@ -99,7 +100,7 @@ type subscribersSetNext struct {
 
 func (c *subscribersSetNext) Run(a *app) error {
 	return a.act(func(service *admin.Admin) (admin.Result, error) {
-		return service.SetNextPanel(a.ctx, a.operator(c.OperatorFlags), int64(c.Customer), c.Panel)
+		return service.SetNextPanel(a.ctx, a.operator(c.OperatorFlags), subscriber.ID(c.Customer), c.Panel)
 	})
 }
 
@@ -146,10 +147,10 @@ type subscribersErase struct {
 }
 
 func (c *subscribersErase) Run(a *app) error {
-	if err := a.confirm(fmt.Sprintf("Erase customer %d for good? Their unsent kits will not ship.", c.Customer), c.ConfirmFlags); err != nil {
+	if err := a.confirm(fmt.Sprintf("Erase customer %s for good? Their unsent kits will not ship.", c.Customer), c.ConfirmFlags); err != nil {
 		return err
 	}
 	return a.act(func(service *admin.Admin) (admin.Result, error) {
-		return service.EraseSubscriber(a.ctx, a.operator(c.OperatorFlags), int64(c.Customer))
+		return service.EraseSubscriber(a.ctx, a.operator(c.OperatorFlags), subscriber.ID(c.Customer))
 	})
 }

@@ -23,6 +23,7 @@ const (
 const (
 	TopicSweep  = "sweep"
 	TopicLookup = "lookup"
+	TopicLook   = "last_look"
 )
 
 // State is a delivery's progress through dispatch.
@@ -178,3 +179,6 @@ func (b *Backlog) Fields() []any { return []any{&b.Count, &b.Oldest} }
 func Undispatched(r schema.Reader) (*Backlog, error) {
 	return schema.One(r, (*Backlog).Fields, "SELECT count(*), min(received_at) FROM deliveries WHERE due_at IS NOT NULL")
 }
+
+// DropBody drops the body of a delivery that said nothing new.
+func DropBody(tx *schema.Tx, id int64) { tx.Exec(deleteBody, id) }

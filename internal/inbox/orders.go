@@ -49,6 +49,26 @@ type Line struct {
 // Paid is how many units have been paid for, those removed since included.
 func (l Line) Paid() int { return l.Quantity - l.Unpaid }
 
+// Status is what only a look at an order through Shopify's Admin API shows.
+type Status struct {
+	OnHold   bool       `json:"on_hold,omitempty"`
+	HighRisk bool       `json:"high_risk,omitempty"`
+	Dates    []LineDate `json:"dates,omitempty"`
+}
+
+// LineDate is when some units of a line are to be fulfilled.
+type LineDate struct {
+	LineID    int64       `json:"line"`
+	Quantity  int         `json:"quantity"`
+	At        schema.Time `json:"at"`
+	Scheduled bool        `json:"scheduled,omitempty"` // Shopify has not opened it yet
+}
+
+// SetStatus stores what a look at an order showed, and reports whether that has changed.
+func SetStatus(tx *schema.Tx, orderID int64, status Status) bool {
+	return tx.Exec("UPDATE orders SET status = ?1 WHERE id = ?2 AND status <> ?1", schema.JSON(&status), orderID) > 0
+}
+
 // Order is our copy of a Shopify order.
 type Order struct {
 	ID         int64
@@ -60,16 +80,20 @@ type Order struct {
 	// AnnouncedAt is the UpdatedAt of the last copy that came as orders/paid.
 	AnnouncedAt schema.Time
 	Contact     Contact
-	Lines       []Line
-	Contract    string
-	Cycle       sql.Null[int64]
+	// AddressAt is the UpdatedAt of the copy that the address came from, since a swept copy has none.
+	AddressAt schema.Time
+	Tags      []string
+	Status    Status
+	Lines     []Line
+	Contract  string
+	Cycle     sql.Null[int64]
 }
 
-const orderColumns = "id, name, customer_id, test, paid_at, updated_at, announced_at, contact, lines, contract, cycle"
+const orderColumns = "id, name, customer_id, test, paid_at, updated_at, announced_at, contact, lines, contract, cycle, address_at, tags, status"
 
 func (o *Order) fields() []any {
 	return []any{&o.ID, schema.Null(&o.Name), schema.Null(&o.CustomerID), &o.Test, &o.PaidAt, &o.UpdatedAt, &o.AnnouncedAt,
-		schema.JSON(&o.Contact), schema.JSON(&o.Lines), &o.Contract, &o.Cycle}
+		schema.JSON(&o.Contact), schema.JSON(&o.Lines), &o.Contract, &o.Cycle, &o.AddressAt, schema.JSON(&o.Tags), schema.JSON(&o.Status)}
 }
 
 var replaceOrder = "REPLACE INTO orders (" + orderColumns + ") VALUES (" + schema.Placeholders(orderColumns) + ")"
@@ -88,16 +112,23 @@ func OrdersNamed(r schema.Reader, name string) ([]int64, error) {
 // copy wins, and the older only fills its gaps: a swept copy has no address.
 func SaveOrder(tx *schema.Tx, order Order) *Order {
 	if stored, _ := GetOrder(tx.Reader, order.ID); stored != nil {
-		older := *stored
-		if order.UpdatedAt < older.UpdatedAt {
-			order, older = older, order
-		}
-		order.fillFrom(older)
+		order = Merge(order, *stored)
 	} else {
 		order.Lines = MergeLines(order.Lines, nil)
 	}
 	tx.Exec(replaceOrder, order.fields()...)
 	return &order
+}
+
+// Merge returns what is known of an order from a new copy and the stored one.
+func Merge(order, stored Order) Order {
+	older := stored
+	if order.UpdatedAt < older.UpdatedAt {
+		order, older = older, order
+	}
+	order.fillFrom(older)
+	order.Status = stored.Status
+	return order
 }
 
 func (o *Order) fillFrom(older Order) {
@@ -107,6 +138,9 @@ func (o *Order) fillFrom(older Order) {
 	o.PaidAt = min(cmp.Or(o.PaidAt, older.PaidAt), cmp.Or(older.PaidAt, o.PaidAt))
 	o.Contract = cmp.Or(o.Contract, older.Contract)
 	o.Cycle = cmp.Or(o.Cycle, older.Cycle)
+	if older.AddressAt > o.AddressAt && older.Contact.Address.Line1 != "" {
+		o.Contact.Address, o.AddressAt = older.Contact.Address, older.AddressAt
+	}
 	o.Contact.fillFrom(older.Contact)
 	o.AnnouncedAt = max(o.AnnouncedAt, older.AnnouncedAt)
 	o.Lines = MergeLines(o.Lines, older.Lines)
@@ -156,4 +190,10 @@ func (c *Contact) fillFrom(older Contact) {
 	if c.Address.Line1 == "" && older.Address.Line1 != "" {
 		c.Address = older.Address
 	}
+}
+
+// Confirm records that a copy of an order said the same as the stored one, so that an older copy can't win after it.
+func Confirm(tx *schema.Tx, order Order) {
+	tx.Exec("UPDATE orders SET updated_at = max(coalesce(updated_at, 0), ?), address_at = max(coalesce(address_at, 0), ?) WHERE id = ?",
+		int64(order.UpdatedAt), int64(order.AddressAt), order.ID)
 }

@@ -9,6 +9,8 @@ import (
 // The events that others are told of.
 const (
 	KitOrdered       = "kit.ordered"
+	KitHeld          = "kit.held"
+	KitAsked         = "kit.asked" // the customer is asked for what a held kit lacks
 	KitShipped       = "kit.shipped"
 	KitDelivered     = "kit.delivered"
 	KitAtLab         = "kit.at_lab"
@@ -45,6 +47,8 @@ type Notice struct {
 	// Instance tells apart events that can recur for one subject.
 	Instance     string `json:"instance,omitempty"`
 	CustomerID   int64  `json:"customer,omitempty"`
+	Person       string `json:"person,omitempty"` // set if it is not the holder of the account CustomerID
+	Reason       string `json:"reason,omitempty"`
 	TassoOrderID string `json:"tasso_order,omitempty"`
 	ChargeID     int64  `json:"charge,omitempty"`
 	Panel        string `json:"panel,omitempty"`
@@ -62,9 +66,9 @@ func audience(subject Subject, event string) []Channel {
 		return []Channel{Events, CustomerEmail}
 	case KitShipped:
 		return []Channel{Events, CustomerEmail, Tracking}
-	case KitDelivered, KitAtLab, KitResultsReady, RotationAdvanced:
+	case KitHeld, KitDelivered, KitAtLab, KitResultsReady, RotationAdvanced:
 		return []Channel{Events}
-	case KitNotReturned:
+	case KitNotReturned, KitAsked:
 		return []Channel{CustomerEmail}
 	case ProblemOpened, ProblemClosed:
 		if event == ProblemOpened && subject.Noun() == "order" {

@@ -15,19 +15,26 @@ type Kind string
 
 // Kits that are held. Each of these is also the kit's reason.
 const (
-	NoCharge          Kind = "no_charge"
-	CatalogConflict   Kind = "catalog_conflict"
-	RefundUnclear     Kind = "refund_unclear"
-	Exchange          Kind = "exchange"
-	ExtraKits         Kind = "extra_kits"
-	FoundLate         Kind = "found_late"
-	NoSubscriber      Kind = "no_subscriber"
-	BadAddress        Kind = "bad_address"
-	LikelyGift        Kind = "likely_gift"
-	TassoRefused      Kind = "tasso_refused"
-	LinkUndone        Kind = "link_undone"
-	PossibleDuplicate Kind = "possible_duplicate"
-	CannotCheck       Kind = "cannot_check"
+	NoCharge           Kind = "no_charge"
+	CatalogConflict    Kind = "catalog_conflict"
+	RefundUnclear      Kind = "refund_unclear"
+	Exchange           Kind = "exchange"
+	ExtraKits          Kind = "extra_kits"
+	FoundLate          Kind = "found_late"
+	NoSubscriber       Kind = "no_subscriber"
+	BadAddress         Kind = "bad_address"
+	LikelyGift         Kind = "likely_gift"
+	TassoRefused       Kind = "tasso_refused"
+	LinkUndone         Kind = "link_undone"
+	PossibleDuplicate  Kind = "possible_duplicate"
+	DetailsMissing     Kind = "details_missing"
+	WrongSex           Kind = "wrong_sex"
+	UnderAge           Kind = "under_age"
+	BlockedState       Kind = "blocked_state"
+	OnHold             Kind = "on_hold"
+	IdentityChanged    Kind = "identity_changed"
+	SecondSubscription Kind = "second_subscription"
+	CannotCheck        Kind = "cannot_check"
 )
 
 // Other problems with kits.
@@ -48,13 +55,13 @@ const (
 
 // Problems with rotations.
 const (
-	PanelOwed          Kind = "panel_owed"
-	WrongPanel         Kind = "wrong_panel"
-	NoPanelLine        Kind = "no_panel_line"
-	SecondSubscription Kind = "second_subscription"
-	AmbiguousEmail     Kind = "ambiguous_email"
-	VariantDesync      Kind = "rotation_variant_desync"
-	UnknownVariant     Kind = "unknown_variant"
+	PanelOwed      Kind = "panel_owed"
+	WrongPanel     Kind = "wrong_panel"
+	NoPanelLine    Kind = "no_panel_line"
+	NotRotated     Kind = "not_rotated"
+	AmbiguousEmail Kind = "ambiguous_email"
+	VariantDesync  Kind = "rotation_variant_desync"
+	UnknownVariant Kind = "unknown_variant"
 )
 
 // Problems with the service.

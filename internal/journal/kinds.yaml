@@ -192,16 +192,83 @@
     A fuller order releases it too. The address is in Shopify's admin.
 
 - kind: likely_gift
-  title: The kit may be a gift
+  title: The kit may be for someone else
   steps: [assign, ship-anyway]
   meaning: >-
-    The recipient shares neither first nor last name with the subscriber. Sent as it is, the sample would be filed
-    under the wrong person.
+    The name on the parcel is not that of the kit's person: the first given name and the family name must both match.
+    Sent as it is, the sample could be filed under the wrong person.
   next: >-
-    <Run `onekit kits assign {KIT} CUSTOMER` for|Assign it to> the person who will give the sample, or
-    <`onekit kits retry {KIT}`|ship it anyway> if that is the buyer.
+    <Run `onekit kits assign {KIT} PERSON` for|Assign it to> whoever will give the sample, or
+    <`onekit kits retry {KIT}`|ship it anyway> if it is the same person.
   notes: >-
-    If it is a gift, add the recipient as a subscriber first.
+    Shipping it anyway remembers the name, so a nickname is asked about once. Assigning a subscription's kit ties the
+    subscription to that person. Correcting the address answers nothing here.
+
+- kind: second_subscription
+  title: Whose is this second subscription?
+  steps: [assign, cancel]
+  meaning: >-
+    A subscription paid for this panel, and its person already has another active one. It is often a partner's.
+  next: >-
+    <Run `onekit kits assign {KIT} PERSON` for|Assign it to> whoever will give the sample. If the second subscription is
+    a mistake, cancel it in Recharge and refund the order.
+  notes: >-
+    The answer stands for the subscription's renewals. One person has one rotation, so if both subscriptions are theirs,
+    only the first rotates.
+
+- kind: details_missing
+  title: The person's details are missing
+  steps: [edit-subscriber, assign]
+  meaning: >-
+    The kit's person has no birth date or no name on record, or no sex where the test needs one.
+  next: >-
+    Ask the customer, and <run `onekit subscribers set {CUSTOMER}`|edit the subscriber>. The kit then goes by itself.
+
+- kind: wrong_sex
+  title: The product is for the other sex
+  steps: [switch, assign, edit-subscriber, ship-anyway]
+  meaning: >-
+    The catalog says that the product is for one sex, and the kit's person is on record as the other.
+  next: >-
+    If the kit is theirs, <`onekit kits switch {KIT}` sends|send> the same panel for their sex. If it is someone else's,
+    <`onekit kits assign {KIT} PERSON`|assign it>. If the test is right as it is, <`onekit kits retry {KIT}`|ship it anyway>.
+
+- kind: under_age
+  title: The person is too young
+  steps: [edit-subscriber, assign, ship-anyway, cancel]
+  meaning: >-
+    By their birth date, the kit's person is younger than `ONEKIT_MIN_AGE`.
+  next: >-
+    If the date is wrong, <run `onekit subscribers set {CUSTOMER} --date-of-birth DATE`|edit the subscriber>. Otherwise
+    refund the order, or <`onekit kits retry {KIT}`|ship it anyway> if your rules allow it.
+
+- kind: blocked_state
+  title: The state is blocked
+  steps: [address, cancel, ship-anyway]
+  meaning: >-
+    The kit would go to a state in `ONEKIT_BLOCKED_STATES`.
+  next: >-
+    Refund the order, or if the customer has an address elsewhere, <run `onekit kits address {KIT}`|correct the address>.
+
+- kind: on_hold
+  title: The kit is on hold
+  steps: [ship-anyway, cancel]
+  meaning: >-
+    An operator stopped the kit, or its order has a tag in `ONEKIT_HOLD_TAGS`, or Shopify holds its fulfilment or rates
+    its risk of fraud as high.
+  next: >-
+    Remove the tag or release the hold in Shopify, and the kit goes by itself. Or <`onekit kits retry {KIT}`|ship it
+    anyway>, which is the only way to lift an operator's hold.
+
+- kind: identity_changed
+  title: Tasso's patient may be someone else
+  steps: [assign, edit-subscriber, ship-anyway]
+  meaning: >-
+    Both the name and the birth date on record differ from those of the person's Tasso patient. Bringing the patient up
+    to date could put one person's earlier results under another's name.
+  next: >-
+    If this is another person, put the subscriber's details back and <run `onekit kits assign {KIT} PERSON`|assign the
+    kit to them>. If both were corrections, <`onekit kits retry {KIT}`|ship it anyway>.
 
 - kind: catalog_conflict
   title: SKU and variant disagree
@@ -388,8 +455,8 @@
   notes: >-
     <The command takes `CUSTOMER PANEL`. |>Once they are moved back, they get the panel next time.
 
-- kind: second_subscription
-  title: Two panel subscriptions
+- kind: not_rotated
+  title: A charge of a second subscription moved no rotation
   event: true
   steps: [edit-subscriber]
   meaning: >-

@@ -89,7 +89,7 @@ func AlertsDue(r schema.Reader, channel Channel, kind Kind, by schema.Time) ([]N
 
 // CountAlerted counts the open problems of a kind that a channel is told of, up to limit, or all if that is -1.
 func CountAlerted(r schema.Reader, channel Channel, kind Kind, limit int) (int, error) {
-	return schema.Value[int](r, "SELECT count(*) FROM (SELECT 1 FROM problems WHERE kind = ? AND subject <> ? AND closed_at IS NULL AND snoozed_until IS NULL LIMIT ?)",
+	return schema.Value[int](r, "SELECT count(*) FROM (SELECT 1 FROM problems WHERE kind = ? AND subject <> ? AND closed_at IS NULL AND snoozed_until IS NULL AND alert_at IS NULL LIMIT ?)",
 		kind, channel.Subject(), limit)
 }
 

@@ -23,8 +23,10 @@ type Problem struct {
 	// Cause goes out in alerts, so it holds ids only and names no panel.
 	Cause string
 	// Private is the rest, for operators only.
-	Private      string
-	OpenedAt     schema.Time
+	Private  string
+	OpenedAt schema.Time
+	// AlertAt, if set, is when others are told of it. Until then it only shows.
+	AlertAt      schema.Time
 	SnoozedUntil schema.Time
 	ClosedAt     schema.Time
 
@@ -33,10 +35,10 @@ type Problem struct {
 	Excused bool
 }
 
-const problemColumns = "id, kind, subject, instance, cause, private, opened_at, snoozed_until, closed_at"
+const problemColumns = "id, kind, subject, instance, cause, private, opened_at, alert_at, snoozed_until, closed_at"
 
 func (p *Problem) fields() []any {
-	return []any{&p.ID, &p.Kind, &p.Subject, &p.Instance, &p.Cause, &p.Private, &p.OpenedAt, &p.SnoozedUntil, &p.ClosedAt}
+	return []any{&p.ID, &p.Kind, &p.Subject, &p.Instance, &p.Cause, &p.Private, &p.OpenedAt, &p.AlertAt, &p.SnoozedUntil, &p.ClosedAt}
 }
 
 // NextStep tells a person what to do.
@@ -88,9 +90,25 @@ func Close(tx *schema.Tx, subject Subject, kinds ...Kind) {
 }
 
 func insert(tx *schema.Tx, p Problem) {
-	p.ID = tx.Insert("INSERT INTO problems (kind, subject, instance, cause, private, opened_at) VALUES (?, ?, ?, ?, ?, ?)",
-		p.Kind, p.Subject, p.Instance, p.Cause, p.Private, tx.Now)
-	Announce(tx, Entry{Subject: p.Subject, Event: ProblemOpened, Text: string(p.Kind) + ": " + p.Cause, Private: p.Private}, p.notice())
+	if p.AlertAt <= tx.Now {
+		p.AlertAt = 0
+	}
+	p.ID = tx.Insert("INSERT INTO problems (kind, subject, instance, cause, private, opened_at, alert_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		p.Kind, p.Subject, p.Instance, p.Cause, p.Private, tx.Now, p.AlertAt)
+	p.announce(tx, p.opened())
+}
+
+func (p Problem) opened() Entry {
+	return Entry{Subject: p.Subject, Event: ProblemOpened, Text: string(p.Kind) + ": " + p.Cause, Private: p.Private}
+}
+
+// announce tells others of the problem, unless that is still put off.
+func (p Problem) announce(tx *schema.Tx, entry Entry) {
+	if p.AlertAt != 0 {
+		Record(tx, entry)
+	} else {
+		Announce(tx, entry, p.notice())
+	}
 }
 
 func update(tx *schema.Tx, open, p Problem) {
@@ -104,7 +122,7 @@ func update(tx *schema.Tx, open, p Problem) {
 
 // reopen ends a snooze with a new row, which is alerted anew and is no part of any list that an operator has seen.
 func reopen(tx *schema.Tx, snoozedID int64, p Problem) {
-	tx.ExecOne("UPDATE problems SET closed_at = ?, snoozed_until = NULL WHERE id = ?", tx.Now, snoozedID)
+	tx.ExecOne("UPDATE problems SET closed_at = ?, snoozed_until = NULL, alert_at = NULL WHERE id = ?", tx.Now, snoozedID)
 	insert(tx, p)
 }
 
@@ -115,8 +133,8 @@ func resolvedBefore(tx *schema.Tx, p Problem) bool {
 }
 
 func closeProblem(tx *schema.Tx, p Problem, by Operator) {
-	tx.ExecOne("UPDATE problems SET closed_at = ?, closed_by = ?, snoozed_until = NULL WHERE id = ? AND closed_at IS NULL", tx.Now, by.Name, p.ID)
-	Announce(tx, by.Did(p.Subject, ProblemClosed, string(p.Kind)), p.notice())
+	tx.ExecOne("UPDATE problems SET closed_at = ?, closed_by = ?, snoozed_until = NULL, alert_at = NULL WHERE id = ? AND closed_at IS NULL", tx.Now, by.Name, p.ID)
+	p.announce(tx, by.Did(p.Subject, ProblemClosed, string(p.Kind)))
 }
 
 // Resolve closes the problem of an event, on a person's word. Any other is open because its cause stands, so it is only snoozed.
@@ -126,21 +144,26 @@ func Resolve(tx *schema.Tx, p Problem, by Operator) (snoozed bool) {
 		return false
 	}
 	until := tx.Now.Add(SnoozeFor)
-	tx.ExecOne("UPDATE problems SET snoozed_until = ? WHERE id = ? AND closed_at IS NULL", until, p.ID)
+	tx.ExecOne("UPDATE problems SET snoozed_until = ?, alert_at = NULL WHERE id = ? AND closed_at IS NULL", until, p.ID)
 	Record(tx, by.Did(p.Subject, "problem.snoozed", fmt.Sprintf("%s, until %s", p.Kind, until)))
 	return true
 }
 
-// EndSnoozes brings back a batch of the problems whose snooze is over, and reports whether there may be more.
-func EndSnoozes(ctx context.Context, db *schema.DB) (more bool, err error) {
-	const over = "SELECT " + problemColumns + " FROM problems WHERE snoozed_until <= ? ORDER BY snoozed_until, id LIMIT 100"
+// RaiseDue raises a batch of the problems whose snooze is over or whose alert is due, and reports whether there may be more.
+func RaiseDue(ctx context.Context, db *schema.DB) (more bool, err error) {
+	const over = "SELECT " + problemColumns + " FROM problems WHERE snoozed_until <= ?1 OR alert_at <= ?1 LIMIT 100"
 	if due, err := schema.All(db.Read(ctx), (*Problem).fields, over, db.Now()); len(due) == 0 {
 		return false, err
 	}
 	return true, db.Write(ctx, func(tx *schema.Tx) error {
 		due, err := schema.All(tx.Reader, (*Problem).fields, over, tx.Now)
 		for _, p := range due {
-			reopen(tx, p.ID, p)
+			if p.SnoozedUntil != 0 {
+				reopen(tx, p.ID, p)
+				continue
+			}
+			tx.ExecOne("UPDATE problems SET alert_at = NULL WHERE id = ?", p.ID)
+			Announce(tx, p.opened(), p.notice())
 		}
 		return err
 	})

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/mail"
@@ -20,7 +21,7 @@ type Customers struct {
 // Send mails one notice, if it is still true. The address is read only now, so an erasure or a correction counts.
 func (c Customers) Send(ctx context.Context, n journal.Notification, shipment Shipment) error {
 	r := c.DB.Read(ctx)
-	person, err := subscriber.Get(r, n.Notice.CustomerID)
+	person, err := subscriber.Get(r, cmp.Or(subscriber.ID(n.Notice.Person), subscriber.Holder(n.Notice.CustomerID)))
 	if err != nil {
 		return err
 	}

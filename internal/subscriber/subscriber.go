@@ -2,46 +2,56 @@
 package subscriber
 
 import (
-	"strconv"
 	"strings"
 
 	"onekit/schema"
 )
 
-// Subscriber is a person. ID is their Shopify customer id.
+// Subscriber is a person.
 type Subscriber struct {
-	ID          int64
+	ID          ID
 	Email       string
 	FirstName   string
 	LastName    string
 	Phone       string
 	DateOfBirth string // YYYY-MM-DD
 	Sex         string // male, female or empty
+	// OtherNames are names on parcels that were said to be theirs. Only RememberName changes them.
+	OtherNames []Name
 }
 
-const columns = "id, email, first_name, last_name, phone, date_of_birth, sex"
+const columns = "id, email, first_name, last_name, phone, date_of_birth, sex, other_names"
 
 func (s *Subscriber) fields() []any {
-	return []any{&s.ID, &s.Email, &s.FirstName, &s.LastName, &s.Phone, &s.DateOfBirth, &s.Sex}
+	return []any{&s.ID, &s.Email, &s.FirstName, &s.LastName, &s.Phone, &s.DateOfBirth, &s.Sex, schema.JSON(&s.OtherNames)}
 }
-
-// GID returns a customer id in Shopify's global form.
-func GID(id int64) string { return "gid://shopify/Customer/" + strconv.FormatInt(id, 10) }
 
 // Key is the form in which emails and names are compared.
 func Key(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // Save adds the subscriber or replaces their details.
 func Save(tx *schema.Tx, s Subscriber) {
-	tx.Exec("INSERT INTO subscribers ("+columns+`, email_key, first_name_key, last_name_key, created_at)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+	tx.Exec("INSERT INTO subscribers ("+columns+`, email_key, first_name_key, last_name_key, created_at, customer_id)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, ?8, ?9, ?10, ?11, ?12)
 		ON CONFLICT (id) DO UPDATE SET email = ?2, first_name = ?3, last_name = ?4, phone = ?5, date_of_birth = ?6, sex = ?7,
 			email_key = ?8, first_name_key = ?9, last_name_key = ?10`,
-		s.ID, s.Email, s.FirstName, s.LastName, s.Phone, s.DateOfBirth, s.Sex, Key(s.Email), Key(s.FirstName), Key(s.LastName), tx.Now)
+		s.ID, s.Email, s.FirstName, s.LastName, s.Phone, s.DateOfBirth, s.Sex, Key(s.Email), Key(s.FirstName), Key(s.LastName), tx.Now, s.ID.Account())
+}
+
+// RememberName records that a name on a parcel is the subscriber's.
+func RememberName(tx *schema.Tx, s Subscriber, name Name) {
+	if name != (Name{}) && !s.GoesBy(name) {
+		tx.ExecOne("UPDATE subscribers SET other_names = ? WHERE id = ?", schema.JSON(new(append(s.OtherNames, name))), s.ID)
+	}
+}
+
+// OnAccount returns the people on an account, the holder first.
+func OnAccount(r schema.Reader, customerID int64) ([]Subscriber, error) {
+	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE customer_id = ? ORDER BY length(id), id", customerID)
 }
 
 // Get returns a subscriber, or nil.
-func Get(r schema.Reader, id int64) (*Subscriber, error) {
+func Get(r schema.Reader, id ID) (*Subscriber, error) {
 	return schema.One(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE id = ?", id)
 }
 
@@ -53,9 +63,10 @@ func WithEmail(r schema.Reader, email string) ([]Subscriber, error) {
 	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE email_key = ?", Key(email))
 }
 
-// After returns up to limit subscribers with ids above id, in order.
-func After(r schema.Reader, id int64, limit int) ([]Subscriber, error) {
-	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+" FROM subscribers WHERE id > ? ORDER BY id LIMIT ?", id, limit)
+// After returns the people on the accounts above a customer id, in order: limit of them, and any more on the last account.
+func After(r schema.Reader, customerID int64, limit int) ([]Subscriber, error) {
+	return schema.All(r, (*Subscriber).fields, "SELECT "+columns+` FROM subscribers
+		WHERE customer_id IN (SELECT customer_id FROM subscribers WHERE customer_id > ? ORDER BY customer_id LIMIT ?) ORDER BY customer_id, length(id), id`, customerID, limit)
 }
 
 // Search returns up to limit subscribers whose email, first name, last name or full name starts with text.
@@ -80,31 +91,33 @@ func Search(r schema.Reader, text string, limit int) ([]Subscriber, error) {
 }
 
 // Erase removes a subscriber and leaves a tombstone.
-func Erase(tx *schema.Tx, id int64) {
+func Erase(tx *schema.Tx, id ID) {
+	tx.Exec("DELETE FROM subscriptions WHERE person = ?", id)
 	tx.Exec("DELETE FROM subscribers WHERE id = ?", id)
-	tx.Exec("INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT (customer_id) DO UPDATE SET erased_at = ?2", id, tx.Now)
+	tx.Exec("INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT (person) DO UPDATE SET erased_at = ?2", id, tx.Now)
 }
 
 // ErasedAt returns when a customer was erased, or zero.
-func ErasedAt(r schema.Reader, id int64) (schema.Time, error) {
-	return schema.Value[schema.Time](r, "SELECT erased_at FROM erasures WHERE customer_id = ?", id)
+func ErasedAt(r schema.Reader, id ID) (schema.Time, error) {
+	return schema.Value[schema.Time](r, "SELECT erased_at FROM erasures WHERE person = ?", id)
 }
 
 // IsErased reports whether a customer was erased and has not subscribed again.
-func IsErased(r schema.Reader, id int64) (bool, error) {
-	return schema.Value[bool](r, "SELECT 1 FROM erasures WHERE customer_id = ?1 AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = ?1)", id)
+func IsErased(r schema.Reader, id ID) (bool, error) {
+	return schema.Value[bool](r, "SELECT 1 FROM erasures WHERE person = ?1 AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = ?1)", id)
 }
 
 // Redact removes everything but the ids, from a copy.
 func Redact(tx *schema.Tx) {
-	tx.Exec(`UPDATE subscribers SET email = '', first_name = '', last_name = '', phone = '', date_of_birth = '', sex = '',
+	tx.Exec(`UPDATE subscribers SET email = '', first_name = '', last_name = '', phone = '', date_of_birth = '', sex = '', other_names = NULL,
 		email_key = '', first_name_key = '', last_name_key = ''`)
+	tx.Exec("UPDATE subscriptions SET parcel_name = '{}'")
 }
 
 // Gaps counts the subscribers who lack each field.
 type Gaps struct {
 	DateOfBirth, Email, Phone int
-	NoSex                     []int64 // their ids
+	NoSex                     []ID
 }
 
 // CountGaps counts them.

@@ -10,9 +10,9 @@ import (
 )
 
 var (
-	mary = subscriber.Subscriber{ID: 1, Email: "MÉ@Example.com", FirstName: "Mary Ann", LastName: "de Vries", Phone: "+12025550100", DateOfBirth: "1990-01-02", Sex: "female"}
-	mark = subscriber.Subscriber{ID: 2, Email: "mé@example.com", FirstName: "Mark", LastName: "Ünal"}
-	bare = subscriber.Subscriber{ID: 3}
+	mary = subscriber.Subscriber{ID: "1", Email: "MÉ@Example.com", FirstName: "Mary Ann", LastName: "de Vries", Phone: "+12025550100", DateOfBirth: "1990-01-02", Sex: "female"}
+	mark = subscriber.Subscriber{ID: "2", Email: "mé@example.com", FirstName: "Mark", LastName: "Ünal"}
+	bare = subscriber.Subscriber{ID: "3"}
 )
 
 func newFileOfThree(t *testing.T) *file {
@@ -26,7 +26,7 @@ func newFileOfThree(t *testing.T) *file {
 
 func ids(found []subscriber.Subscriber, err error) (all []int64) {
 	for _, s := range must(found, err) {
-		all = append(all, s.ID)
+		all = append(all, s.ID.Account())
 	}
 	slices.Sort(all)
 	return all
@@ -80,7 +80,7 @@ func TestRedactLeavesOnlyIDs(t *testing.T) {
 	t.Parallel()
 	f := newFileOfThree(t)
 	f.write(subscriber.Redact)
-	wantEqual(t, "subscribers", must(subscriber.After(f.read(), 0, 10)), []subscriber.Subscriber{{ID: 1}, {ID: 2}, {ID: 3}})
+	wantEqual(t, "subscribers", must(subscriber.After(f.read(), 0, 10)), []subscriber.Subscriber{{ID: "1"}, {ID: "2"}, {ID: "3"}})
 	for _, text := range []string{"m", "de"} {
 		wantEqual(t, "a search for "+text, ids(subscriber.Search(f.read(), text, 10)), nil)
 	}
@@ -88,5 +88,5 @@ func TestRedactLeavesOnlyIDs(t *testing.T) {
 
 func TestGapsCountEachMissingField(t *testing.T) {
 	t.Parallel()
-	wantEqual(t, "gaps", must(subscriber.CountGaps(newFileOfThree(t).read())), subscriber.Gaps{DateOfBirth: 2, Email: 1, Phone: 2, NoSex: []int64{2, 3}})
+	wantEqual(t, "gaps", must(subscriber.CountGaps(newFileOfThree(t).read())), subscriber.Gaps{DateOfBirth: 2, Email: 1, Phone: 2, NoSex: []subscriber.ID{"2", "3"}})
 }

@@ -1,10 +1,11 @@
 -- +goose Up
 
--- Format version 2: a kit is one paid unit. ../schema.sql shows the result, and explains each column.
+-- Format version 2: a kit is one paid unit, and a subscriber is one person. ../schema.sql shows the result, and explains each column.
 -- Which lines are kits depends on the catalog, which version 1 did not store. So this queues
 -- every order, and the service gives the kits their units when it first reconciles each.
 
 DROP VIEW v_kits;
+DROP VIEW v_charges;
 DROP VIEW v_problems;
 DROP TRIGGER kits_count_insert;
 DROP TRIGGER kits_count_update;
@@ -30,11 +31,16 @@ UPDATE history SET charge_id = CAST(substr(text, length('charge ') + 1) AS INTEG
 ALTER TABLE problems ADD COLUMN instance TEXT NOT NULL DEFAULT '';
 ALTER TABLE problems ADD COLUMN snoozed_until INTEGER CHECK (snoozed_until IS NULL OR closed_at IS NULL);
 ALTER TABLE problems ADD COLUMN closed_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE problems ADD COLUMN alert_at INTEGER;
 CREATE INDEX problems_snoozed ON problems (snoozed_until) WHERE snoozed_until IS NOT NULL;
+CREATE INDEX problems_alert ON problems (alert_at) WHERE alert_at IS NOT NULL;
 UPDATE problems SET closed_by = coalesce((
     SELECT max(actor) FROM history h
     WHERE h.subject = problems.subject AND event = 'problem.closed' AND text = kind AND at = closed_at), '')
 WHERE closed_at IS NOT NULL;
+
+-- second_subscription is now a kit's hold, and the charge that moved no rotation has a kind of its own.
+UPDATE problems SET kind = 'not_rotated' WHERE kind = 'second_subscription';
 
 INSERT INTO marks
 SELECT 'outage:' || subject, min(opened_at), 'ongoing' FROM problems
@@ -46,6 +52,11 @@ WHERE closed_at IS NULL AND kind IN ('vendor_down', 'job_failing', 'bad_signatur
 ALTER TABLE orders ADD COLUMN announced_at INTEGER;
 UPDATE orders SET announced_at = updated_at
 WHERE id IN (SELECT CAST(substr(subject, length('order:') + 1) AS INTEGER) FROM problems WHERE kind = 'paid_at_cutover' AND closed_at IS NULL);
+
+ALTER TABLE orders ADD COLUMN address_at INTEGER;
+ALTER TABLE orders ADD COLUMN tags TEXT;
+ALTER TABLE orders ADD COLUMN status TEXT NOT NULL DEFAULT '{}';
+UPDATE orders SET address_at = updated_at WHERE contact ->> '$.address.line1' <> '';
 
 ALTER TABLE reversals RENAME TO old_reversals;
 CREATE TABLE reversals (
@@ -68,6 +79,47 @@ WHERE true ON CONFLICT DO NOTHING;
 DROP TABLE old_reversals;
 
 DROP INDEX charges_claim;
+
+------------------------------------------------------------- subscribers
+
+-- Each subscriber of version 1 holds their account, and keeps its id.
+ALTER TABLE subscribers RENAME TO old_subscribers;
+CREATE TABLE subscribers (
+    id                  TEXT PRIMARY KEY,
+    customer_id         INTEGER NOT NULL,
+    shopify_customer_id TEXT GENERATED ALWAYS AS ('gid://shopify/Customer/' || id) STORED,
+    email               TEXT NOT NULL,
+    first_name          TEXT NOT NULL,
+    last_name           TEXT NOT NULL,
+    phone               TEXT NOT NULL,
+    date_of_birth       TEXT NOT NULL,
+    sex                 TEXT NOT NULL CHECK (sex = '' OR sex = 'male' OR sex = 'female'),
+    other_names         TEXT,
+    email_key           TEXT NOT NULL,
+    first_name_key      TEXT NOT NULL,
+    last_name_key       TEXT NOT NULL,
+    created_at          INTEGER NOT NULL
+) STRICT;
+INSERT INTO subscribers (id, customer_id, email, first_name, last_name, phone, date_of_birth, sex, email_key, first_name_key, last_name_key, created_at)
+SELECT id, id, email, first_name, last_name, phone, date_of_birth, sex, email_key, first_name_key, last_name_key, created_at FROM old_subscribers;
+
+ALTER TABLE erasures RENAME TO old_erasures;
+CREATE TABLE erasures (
+    person    TEXT PRIMARY KEY,
+    erased_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO erasures SELECT customer_id, erased_at FROM old_erasures;
+DROP TABLE old_erasures;
+
+CREATE TABLE subscriptions (
+    id          INTEGER PRIMARY KEY,
+    person      TEXT NOT NULL,
+    chosen      INTEGER NOT NULL,
+    parcel_name TEXT NOT NULL,
+    rotating    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX subscriptions_person ON subscriptions (person);
+INSERT INTO subscriptions SELECT subscription_id, subscriber_id, 0, '{}', NOT cancelled FROM rotations WHERE subscription_id IS NOT NULL;
 
 ----------------------------------------------------------------- catalog
 
@@ -132,7 +184,7 @@ CREATE TABLE kits (
     variant        INTEGER NOT NULL,
     original       INTEGER,
     replaces       TEXT,
-    customer_id    INTEGER,
+    person         TEXT,
     paid_at        INTEGER NOT NULL,
     claimed_at     INTEGER NOT NULL,
     found_late     INTEGER NOT NULL,
@@ -249,6 +301,7 @@ CREATE TABLE sends (
                        OR outcome = 'interrupted' OR outcome = 'not_taken'),
     tasso_order_id TEXT,
     private        TEXT NOT NULL DEFAULT '',
+    ship_to        TEXT,
     CHECK ((outcome = 'accepted') = (tasso_order_id IS NOT NULL))
 ) STRICT;
 -- Version 1 kept a kit's first send in doubt, and its last send of any kind.
@@ -261,6 +314,16 @@ SELECT k.id, doubts > 0, coalesce(resent_by, ''), sent_at,
 FROM old_kits k JOIN upgrade USING (id) LEFT JOIN (
     SELECT kit_id, max(id) AS id FROM old_tasso_orders WHERE placed_at IS NOT NULL GROUP BY kit_id) t ON t.kit_id = k.id
 WHERE state = 'sending' OR state = 'ordered' AND (t.id IS NOT NULL OR doubted_at IS NOT NULL);
+
+CREATE TABLE details_links (
+    id          INTEGER PRIMARY KEY,
+    token       TEXT NOT NULL UNIQUE,
+    kit_id      INTEGER NOT NULL REFERENCES kits,
+    created_at  INTEGER NOT NULL,
+    emailed     INTEGER NOT NULL,
+    answered_at INTEGER
+) STRICT;
+CREATE INDEX details_links_kit ON details_links (kit_id);
 
 CREATE TABLE order_timers (
     order_id        INTEGER PRIMARY KEY,
@@ -277,12 +340,24 @@ FROM old_kits WHERE number = 1;
 INSERT INTO order_timers (order_id, reconcile_at, upgraded)
 SELECT order_id, coalesce(claim_at, 1), claim_at IS NULL FROM charges WHERE order_id IS NOT NULL ON CONFLICT DO NOTHING;
 
-ALTER TABLE patients ADD COLUMN synced_run INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE patients RENAME TO old_patients;
+CREATE TABLE patients (
+    id         TEXT PRIMARY KEY,
+    person     TEXT,
+    chosen     INTEGER NOT NULL DEFAULT 0,
+    unreadable INTEGER NOT NULL DEFAULT 0,
+    details    TEXT,
+    synced_run INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
+INSERT INTO patients (id, person, chosen, unreadable) SELECT id, customer_id, chosen, unreadable FROM old_patients;
+DROP TABLE old_patients;
+CREATE INDEX patients_unreadable ON patients (id) WHERE unreadable;
+CREATE INDEX patients_person ON patients (person) WHERE person IS NOT NULL;
 
 CREATE TABLE patient_attempts (
-    customer_id INTEGER PRIMARY KEY,
-    at          INTEGER NOT NULL
-) STRICT;
+    person TEXT PRIMARY KEY,
+    at     INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 INSERT INTO patient_attempts
 SELECT customer_id, max(patient_tried_at) FROM old_kits WHERE patient_tried_at IS NOT NULL AND customer_id IS NOT NULL GROUP BY customer_id;
 
@@ -292,7 +367,7 @@ DROP TABLE old_kits;
 CREATE UNIQUE INDEX kits_tasso_order ON kits (tasso_order_id) WHERE tasso_order_id IS NOT NULL;
 CREATE UNIQUE INDEX kits_replaces ON kits (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX kits_stage ON kits (state, status);
-CREATE INDEX kits_customer ON kits (customer_id) WHERE customer_id IS NOT NULL;
+CREATE INDEX kits_person ON kits (person) WHERE person IS NOT NULL;
 CREATE INDEX kits_due ON kits (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasso_orders_patient ON tasso_orders (patient_id);
 CREATE INDEX tasso_orders_reference ON tasso_orders (reference) WHERE kit_id IS NULL AND reference IS NOT NULL;
@@ -327,30 +402,88 @@ END;
 
 ---------------------------------------------------------------- rotation
 
-ALTER TABLE rotations ADD COLUMN moved_at INTEGER;
-ALTER TABLE rotations ADD COLUMN swap_error TEXT NOT NULL DEFAULT '';
-ALTER TABLE rotations ADD COLUMN unknown_variant INTEGER NOT NULL DEFAULT 0;
-UPDATE rotations SET
-    moved_at = (SELECT max(at) FROM history WHERE subject = 'subscriber:' || subscriber_id AND event IN ('rotation.moved', 'rotation.reordered')),
-    swap_error = coalesce((SELECT private FROM problems WHERE subject = 'subscriber:' || subscriber_id AND kind = 'rotation_variant_desync' AND closed_at IS NULL), ''),
-    unknown_variant = EXISTS (SELECT 1 FROM problems WHERE subject = 'subscriber:' || subscriber_id AND kind = 'unknown_variant' AND closed_at IS NULL);
+ALTER TABLE rotations RENAME TO old_rotations;
+CREATE TABLE rotations (
+    subscriber_id   TEXT PRIMARY KEY REFERENCES subscribers,
+    panels          TEXT NOT NULL,
+    position        INTEGER NOT NULL CHECK (position >= 0 AND position < json_array_length(panels)),
+    cycle           INTEGER NOT NULL CHECK (cycle >= 1),
+    steps           INTEGER NOT NULL CHECK (steps >= 0),
+    next_panel      TEXT NOT NULL CHECK (next_panel = panels ->> position),
+    epoch           INTEGER NOT NULL,
+    subscription_id INTEGER,
+    cancelled       INTEGER NOT NULL,
+    succeeded       TEXT NOT NULL,
+    status_at       INTEGER,
+    swap_at         INTEGER,
+    swap_attempts   INTEGER NOT NULL,
+    seen_variant    INTEGER,
+    seen_at         INTEGER,
+    renews_on       TEXT NOT NULL,
+    moved_at        INTEGER,
+    swap_error      TEXT NOT NULL,
+    unknown_variant INTEGER NOT NULL
+) STRICT;
+INSERT INTO rotations
+SELECT subscriber_id, panels, position, cycle, steps, next_panel, epoch, subscription_id, cancelled, succeeded, status_at,
+       swap_at, swap_attempts, seen_variant, seen_at, renews_on,
+       (SELECT max(at) FROM history WHERE subject = 'subscriber:' || subscriber_id AND event IN ('rotation.moved', 'rotation.reordered')),
+       coalesce((SELECT private FROM problems WHERE subject = 'subscriber:' || subscriber_id AND kind = 'rotation_variant_desync' AND closed_at IS NULL), ''),
+       EXISTS (SELECT 1 FROM problems WHERE subject = 'subscriber:' || subscriber_id AND kind = 'unknown_variant' AND closed_at IS NULL)
+FROM old_rotations;
+DROP TABLE old_rotations;
+DROP TABLE old_subscribers;
+CREATE INDEX subscribers_customer ON subscribers (customer_id);
+CREATE INDEX subscribers_email ON subscribers (email_key);
+CREATE INDEX subscribers_first_name ON subscribers (first_name_key, last_name_key);
+CREATE INDEX subscribers_last_name ON subscribers (last_name_key);
+CREATE UNIQUE INDEX rotations_subscription ON rotations (subscription_id) WHERE subscription_id IS NOT NULL;
+CREATE INDEX rotations_swap ON rotations (renews_on, swap_at) WHERE swap_at IS NOT NULL AND subscription_id IS NOT NULL;
+CREATE INDEX rotations_renewal ON rotations (next_panel, renews_on) WHERE NOT cancelled;
 
-ALTER TABLE processed_charges ADD COLUMN kit_stopped INTEGER NOT NULL DEFAULT 0;
-UPDATE processed_charges SET kit_stopped = 1 WHERE outcome = 'taken_back' OR charge_id IN (
-    SELECT c.id FROM kits k JOIN charges c ON c.order_id = k.order_id
-    WHERE number = 1 AND (state = 'cancelled' OR reason = 'line_removed' OR state <> 'ordered' AND decisions ->> '$.write_off.by' IS NOT NULL));
+ALTER TABLE processed_charges RENAME TO old_processed_charges;
+CREATE TABLE processed_charges (
+    charge_id       INTEGER NOT NULL,
+    person          TEXT,
+    email_key       TEXT,
+    processed_at    INTEGER NOT NULL,
+    outcome         TEXT NOT NULL,
+    panel           TEXT NOT NULL,
+    subscription_id INTEGER NOT NULL,
+    anchor          INTEGER NOT NULL,
+    epoch           INTEGER,
+    from_position   INTEGER NOT NULL,
+    from_cycle      INTEGER NOT NULL,
+    from_steps      INTEGER NOT NULL,
+    kit_stopped     INTEGER NOT NULL,
+    PRIMARY KEY (charge_id, subscription_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO processed_charges
+SELECT charge_id, customer_id, email_key, processed_at, outcome, panel, coalesce(subscription_id, 0), anchor, epoch, from_position, from_cycle, from_steps,
+       outcome = 'taken_back' OR charge_id IN (
+           SELECT c.id FROM kits k JOIN charges c ON c.order_id = k.order_id
+           WHERE number = 1 AND (state = 'cancelled' OR reason = 'line_removed' OR state <> 'ordered' AND decisions ->> '$.write_off.by' IS NOT NULL))
+FROM old_processed_charges;
+DROP TABLE old_processed_charges;
+CREATE INDEX processed_charges_person ON processed_charges (person, processed_at) WHERE person IS NOT NULL;
+CREATE INDEX processed_charges_email ON processed_charges (email_key) WHERE email_key IS NOT NULL;
 
 DROP TABLE upgrade;
 
 ------------------------------------------------- views, for people with sqlite3
 
 CREATE VIEW v_kits AS
-SELECT k.order_id, o.name AS order_name, k.number, k.state, k.reason, k.customer_id, k.sku,
+SELECT k.order_id, o.name AS order_name, k.number, k.state, k.reason, CAST(k.person AS INTEGER) AS customer_id, k.person, k.sku,
        k.tasso_order_id, k.status, t.tracking_number,
        datetime(k.paid_at / 1000, 'unixepoch') AS paid,
        datetime(k.claimed_at / 1000, 'unixepoch') AS claimed,
        iif(k.state = 'ordered', datetime(k.since / 1000, 'unixepoch'), NULL) AS ordered
 FROM kits k LEFT JOIN orders o ON o.id = k.order_id LEFT JOIN tasso_orders t ON t.id = k.tasso_order_id;
+
+CREATE VIEW v_charges AS
+SELECT c.id AS charge_id, c.order_id, CAST(p.person AS INTEGER) AS customer_id, p.person, nullif(p.subscription_id, 0) AS subscription_id, p.panel, p.outcome,
+       datetime(c.processed_at / 1000, 'unixepoch') AS processed
+FROM charges c LEFT JOIN processed_charges p ON p.charge_id = c.id;
 
 CREATE VIEW v_problems AS
 SELECT id, kind, subject, cause, private,

@@ -49,10 +49,10 @@ var promises = []struct{ check, query string }{
 		SELECT 'charge ' || id FROM charges WHERE NOT EXISTS (SELECT 1 FROM processed_charges WHERE charge_id = id AND outcome <> '')`},
 	{"rotation steps match charges", `
 		SELECT 'subscriber ' || subscriber_id || ' took ' || steps || ' steps for ' || charges || ' charges' FROM (
-			SELECT *, (SELECT count(*) FROM processed_charges WHERE customer_id = subscriber_id AND outcome = 'advanced') AS charges FROM rotations)
+			SELECT *, (SELECT count(*) FROM processed_charges WHERE person = subscriber_id AND outcome = 'advanced') AS charges FROM rotations)
 		WHERE steps <> charges
 		UNION ALL SELECT 'subscriber ' || subscriber_id || ' is not on the panel after that of charge ' || charge_id
-		FROM rotations r CROSS JOIN processed_charges p ON customer_id = subscriber_id
+		FROM rotations r CROSS JOIN processed_charges p ON person = subscriber_id
 		WHERE p.epoch = r.epoch AND outcome = 'advanced' AND from_steps = steps - 1
 		AND panel <> panels ->> ((position + json_array_length(panels) - 1) % json_array_length(panels))`},
 	{"no Tasso order belongs to two kits", `

@@ -13,8 +13,8 @@ import (
 const scrubAtOnce = 32 << 20
 
 // EraseSubscriber removes a person from every table and stored body.
-func (a *Admin) EraseSubscriber(ctx context.Context, by Operator, id int64) (Result, error) {
-	message := fmt.Sprintf("Customer %d is erased here. Backups taken earlier, and the vendors, still hold their data.", id)
+func (a *Admin) EraseSubscriber(ctx context.Context, by Operator, id subscriber.ID) (Result, error) {
+	message := fmt.Sprintf("Customer %s is erased here. Backups taken earlier, and the vendors, still hold their data.", id)
 	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) {
 		found := privacy.NewRecords(tx.Reader)
 		found.AddCustomer(id)
@@ -24,9 +24,9 @@ func (a *Admin) EraseSubscriber(ctx context.Context, by Operator, id int64) (Res
 		case person == nil && erasedAt != 0 && len(found.Contacts) == 0:
 			return message, errAlreadyDone
 		case person == nil && len(found.Subjects) == 1:
-			return "", errorf(NotFound, "nothing is known of customer %d<; `onekit explain EMAIL` finds a person's id|>", id)
+			return "", errorf(NotFound, "nothing is known of customer %s<; `onekit explain EMAIL` finds a person's id|>", id)
 		}
-		return message, privacy.Erase(tx, by, privacy.Person{CustomerID: id})
+		return message, privacy.Erase(tx, by, privacy.Person{ID: id})
 	})
 	if err != nil || !result.Changed {
 		return result, err

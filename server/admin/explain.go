@@ -10,6 +10,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/rotation"
 	"onekit/schema"
 	"onekit/server/privacy"
@@ -41,7 +42,7 @@ func (a *Admin) Explain(ctx context.Context, text string) (Explanation, error) {
 	if len(found.customers) == 0 {
 		steps = rotationSteps(records)
 		for _, k := range records.Kits {
-			records.Customers = appendNew(records.Customers, k.CustomerID) // listed, without their other orders
+			records.Customers = appendNew(records.Customers, k.Person) // listed, without their other orders
 		}
 	}
 	for _, id := range found.customers {
@@ -69,7 +70,7 @@ type SubscriberDetail struct {
 }
 
 // SubscriberDetail returns all about one person. A buyer who is no subscriber has only an id.
-func (a *Admin) SubscriberDetail(ctx context.Context, id int64) (SubscriberDetail, error) {
+func (a *Admin) SubscriberDetail(ctx context.Context, id subscriber.ID) (SubscriberDetail, error) {
 	records := privacy.NewRecords(a.DB.Read(ctx))
 	records.AddCustomer(id)
 	all, err := explain(records, nil)
@@ -78,7 +79,7 @@ func (a *Admin) SubscriberDetail(ctx context.Context, id int64) (SubscriberDetai
 	}
 	detail := SubscriberDetail{Kits: all.Kits, Problems: all.Problems, History: all.Timeline, Contacts: []inbox.Contact{}}
 	for _, contact := range records.Contacts {
-		if contact.Owner == 0 || contact.Owner == id { // a gift ties them to someone else's order
+		if contact.Owner == "" || contact.Owner == id { // a gift ties them to someone else's order
 			detail.Contacts = appendNew(detail.Contacts, contact.Contact)
 		}
 	}
@@ -91,19 +92,19 @@ func (a *Admin) SubscriberDetail(ctx context.Context, id int64) (SubscriberDetai
 // rotationSteps returns, from the subscriber's history, the step that each charge took and the swap that followed.
 func rotationSteps(records *privacy.Records) (steps []journal.Entry) {
 	for _, charge := range records.Charges {
-		processed, err := rotation.GetProcessed(records.Reader, charge.ID)
-		if records.Fail(err); processed == nil {
-			continue
-		}
-		history, err := journal.History(records.Reader, journal.Subscriber(processed.CustomerID))
+		lines, err := rotation.OfCharge(records.Reader, charge.ID)
 		records.Fail(err)
-		var latest int64
-		for _, entry := range history {
-			if entry.Event == journal.RotationAdvanced {
-				latest = entry.ChargeID
-			}
-			if latest == charge.ID && (entry.Event == journal.RotationAdvanced || strings.HasPrefix(entry.Event, "recharge.")) {
-				steps = append(steps, entry)
+		for _, line := range lines {
+			history, err := journal.History(records.Reader, line.Person.Subject())
+			records.Fail(err)
+			var latest int64
+			for _, entry := range history {
+				if entry.Event == journal.RotationAdvanced {
+					latest = entry.ChargeID
+				}
+				if latest == charge.ID && (entry.Event == journal.RotationAdvanced || strings.HasPrefix(entry.Event, "recharge.")) {
+					steps = appendNew(steps, entry)
+				}
 			}
 		}
 	}
@@ -170,7 +171,7 @@ func outlook(records *privacy.Records, all Explanation) []journal.Message {
 	}
 	for _, person := range all.Subscribers {
 		if person.NextPanel != "" && person.Recharge != Ended {
-			next = append(next, journal.Messagef("The next charge of subscriber %d should ship %s (Recharge: %s).", person.ID, person.NextPanel, person.Recharge))
+			next = append(next, journal.Messagef("The next charge of subscriber %s should ship %s (Recharge: %s).", person.ID, person.NextPanel, person.Recharge))
 		}
 	}
 	return next

@@ -11,6 +11,7 @@ import (
 
 	"onekit/internal/inbox"
 	"onekit/internal/sheet"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
@@ -96,7 +97,7 @@ func (a *Admin) ImportSubscribers(ctx context.Context, by Operator, file io.Read
 		return ImportResult{}, unreadable(err)
 	}
 	var placesKept int
-	earlier := make(map[int64]sheet.Row, len(table.Rows))
+	earlier := make(map[subscriber.ID]sheet.Row, len(table.Rows))
 	result, err := a.importRows(ctx, table, faults, options, func(tx *schema.Tx, row sheet.Row) (effect, error) {
 		id, change, err := readSubscriber(row, parseDate)
 		if err != nil {
@@ -104,7 +105,7 @@ func (a *Admin) ImportSubscribers(ctx context.Context, by Operator, file io.Read
 		}
 		if first, repeated := earlier[id]; repeated {
 			if _, same, _ := readSubscriber(first, parseDate); !reflect.DeepEqual(change, same) {
-				return unchanged, errorf(Invalid, "customer %d is also on line %d, with other values", id, first.Line)
+				return unchanged, errorf(Invalid, "customer %s is also on line %d, with other values", id, first.Line)
 			}
 		}
 		earlier[id] = row
@@ -122,7 +123,7 @@ func (a *Admin) ImportSubscribers(ctx context.Context, by Operator, file io.Read
 
 func unreadable(err error) error { return errorf(Invalid, "nothing was imported: %v", err) }
 
-func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id int64, change SubscriberChange, err error) {
+func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id subscriber.ID, change SubscriberChange, err error) {
 	var faults []string
 	check := func(column string, err error) {
 		if err != nil {
@@ -146,7 +147,7 @@ func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id i
 		}
 		return new(int(value))
 	}
-	id, err = row.ID("shopify_customer_id")
+	id, err = subscriber.ParseID(row.Get("shopify_customer_id"), func(string) (int64, error) { return row.ID("shopify_customer_id") })
 	check("shopify_customer_id", err)
 	change = SubscriberChange{
 		Email: cell("email"), FirstName: cell("first_name"), LastName: cell("last_name"), Phone: cell("phone"), Sex: cell("sex"),
@@ -168,7 +169,7 @@ func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id i
 		change.RotationOrder = SplitPanels(*text)
 	}
 	if len(faults) > 0 {
-		return 0, change, errorf(Invalid, "%s", strings.Join(faults, "; "))
+		return "", change, errorf(Invalid, "%s", strings.Join(faults, "; "))
 	}
 	return id, change, nil
 }

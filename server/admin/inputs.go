@@ -8,6 +8,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/sheet"
+	"onekit/internal/subscriber"
 )
 
 // ID is an id given as a number, a string or a gid. It is 0 if that is empty.
@@ -41,6 +42,33 @@ func (id ID) Text() string {
 		return ""
 	}
 	return fmt.Sprint(int64(id))
+}
+
+// PersonID is a person's id as an operator or a program gives it: CUSTOMER or CUSTOMER-N, where CUSTOMER may be a gid.
+type PersonID subscriber.ID
+
+// ParsePersonID reads one.
+func ParsePersonID(text string) (subscriber.ID, error) {
+	id, err := subscriber.ParseID(text, sheet.ParseTypedID)
+	if err != nil {
+		return "", errorf(Invalid, "%q is not a Shopify customer id, nor one with -N for another person on the account<; `onekit search` finds one by name or email|>", text)
+	}
+	return id, nil
+}
+
+// UnmarshalText reads the argument of a command.
+func (id *PersonID) UnmarshalText(text []byte) error {
+	parsed, err := ParsePersonID(string(text))
+	*id = PersonID(parsed)
+	return err
+}
+
+// UnmarshalJSON takes a string or a number.
+func (id *PersonID) UnmarshalJSON(data []byte) error {
+	if text := strings.Trim(string(data), `"`); text != "" && text != "null" {
+		return id.UnmarshalText([]byte(strings.ReplaceAll(text, `\/`, "/")))
+	}
+	return nil
 }
 
 // Address is inbox.Address as an operator gives it.

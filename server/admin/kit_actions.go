@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"onekit/fulfillment"
-	"onekit/internal/sheet"
+	"onekit/internal/subscriber"
 )
 
 // KitActions is every action on a kit, in the order of a page's buttons.
@@ -27,6 +27,19 @@ var KitActions = []KitAction{{
 	form: func(KitDetail) KitForm {
 		return KitForm{Request: &AssignRequest{}, Title: "Assign to a subscriber", Submit: "Assign the kit",
 			Intro: "Tasso files the sample under this person, so name the one who will give it. They must be a subscriber already."}
+	},
+}, {
+	Name: "switch", Summary: "Send a panel's variant for the person's own sex", Button: "Send their variant", allowed: (*fulfillment.Inspection).MaySwitch,
+	Examples: []string{"'#1042'"},
+	form: func(KitDetail) KitForm {
+		return KitForm{Request: &SwitchRequest{}, Title: "Send their variant", Submit: "Send their variant",
+			Intro: "This sends the same panel for the sex that the person has on record. If someone else will give the sample, assign the kit instead."}
+	},
+}, {
+	Name: "hold", Summary: "Stop a kit until someone retries it", Button: "Hold", allowed: (*fulfillment.Inspection).MayHold,
+	Examples: []string{`'#1042' --note "she is away until May"`},
+	form: func(KitDetail) KitForm {
+		return KitForm{Request: &HoldRequest{}, Title: "Hold the kit", Submit: "Hold the kit", Intro: "The kit stays owed, and is not sent until someone ships it."}
 	},
 }, {
 	Name: "link", Summary: "Say that a Tasso order is this kit", Button: "Link to a Tasso order", allowed: (*fulfillment.Inspection).MayLink,
@@ -97,23 +110,33 @@ func (r *AddressRequest) apply(c *kitChange) error {
 // AssignRequest says which subscriber will give the sample.
 type AssignRequest struct {
 	Seen
-	Customer ID `json:"shopify_customer_id" arg:"" help:"The subscriber's Shopify customer id."`
+	Customer PersonID `json:"shopify_customer_id" arg:"" help:"The subscriber's Shopify customer id."`
 	// Typed stands in for Customer on a page, where people know an email more often than an id.
 	Typed string `json:"-" kong:"-" form:"subscriber,required" label:"Their email or Shopify customer id"`
 }
 
 func (r *AssignRequest) apply(c *kitChange) (err error) {
-	id := int64(r.Customer)
-	if id == 0 && r.Typed != "" {
-		if id, err = sheet.ParseID(r.Typed); err != nil {
+	id := subscriber.ID(r.Customer)
+	if id == "" && r.Typed != "" {
+		if id, err = ParsePersonID(r.Typed); err != nil {
 			id, err = subscriberWithEmail(c.tx.Reader, r.Typed)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return c.kit.Assign(c.tx, c.by, id)
+	return c.kit.Assign(c.tx, c.by, id, true)
 }
+
+// SwitchRequest sends the same panel for the person's own sex.
+type SwitchRequest struct{ Seen }
+
+func (*SwitchRequest) apply(c *kitChange) error { return c.kit.Switch(c.tx, c.by) }
+
+// HoldRequest stops a kit until someone retries it.
+type HoldRequest struct{ Seen }
+
+func (*HoldRequest) apply(c *kitChange) error { return c.kit.Hold(c.tx, c.by) }
 
 // LinkRequest says that a Tasso order is this kit.
 type LinkRequest struct {

@@ -14,6 +14,7 @@ import (
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
@@ -82,7 +83,7 @@ var situations = []struct {
 	}},
 	{"erased", fulfillment.Skipped, "link", func(r *rigtest.Rig) shopsim.Sale {
 		sale := sellRefused(r)
-		r.Did(r.Admin.EraseSubscriber(r.T.Context(), rigtest.Tester, sale.Customer.ID))
+		r.Did(r.Admin.EraseSubscriber(r.T.Context(), rigtest.Tester, subscriber.Holder(sale.Customer.ID)))
 		return sale
 	}},
 	{"cancelled", fulfillment.Cancelled, "retry address assign link", func(r *rigtest.Rig) shopsim.Sale {
@@ -109,7 +110,7 @@ func fillIn(r *rigtest.Rig, action admin.KitAction, kit admin.KitDetail) admin.K
 	case *admin.AddressRequest:
 		request.Address = admin.Address{Line1: "12 Canyon Rd", City: "Provo", Province: "UT", ZIP: "84604"}
 	case *admin.AssignRequest:
-		request.Customer = admin.ID(r.NewSubscriber().ID)
+		request.Customer = admin.PersonID(subscriber.Holder(r.NewSubscriber().ID))
 	case *admin.LinkRequest:
 		request.TassoOrder = "found-" + kit.Ref
 	}

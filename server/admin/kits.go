@@ -10,6 +10,7 @@ import (
 	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/server/privacy"
 	"onekit/tasso"
@@ -21,7 +22,7 @@ type Kit struct {
 	Ref            string             `json:"kit"`
 	OrderID        int64              `json:"shopify_order_id,string"`
 	OrderName      string             `json:"order_name"`
-	CustomerID     int64              `json:"customer_id,string,omitempty"`
+	CustomerID     subscriber.ID      `json:"customer_id,omitempty"`
 	State          fulfillment.State  `json:"state"`
 	Reason         fulfillment.Reason `json:"reason"`
 	Why            string             `json:"why"` // Reason in words, with its particulars
@@ -66,11 +67,11 @@ func (k Kit) Test() string {
 
 func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
 	view := Kit{
-		Ref: k.Ref().String(), OrderID: k.OrderID, CustomerID: k.CustomerID, State: k.State, Reason: k.Reason,
+		Ref: k.Ref().String(), OrderID: k.OrderID, CustomerID: k.Person, State: k.State, Reason: k.Reason,
 		Why: withDetail(k.Reason.Text(), k.Private), SKU: k.SKU, TassoOrderID: k.TassoOrderID, Status: k.Status,
 		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt(), WrittenOffBy: k.WrittenOffBy(), Milestone: k.Milestone,
 	}
-	label, errLabel := labelOf(r, k.OrderID, k.CustomerID)
+	label, errLabel := labelOf(r, k.OrderID, k.Person)
 	ofOrder, errKits := fulfillment.KitsOfOrder(r, k.OrderID)
 	if err := cmp.Or(errLabel, errKits); err != nil {
 		return view, err
@@ -197,7 +198,7 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	at := slices.IndexFunc(all.Kits, func(other Kit) bool { return other.Ref == k.Ref().String() })
 	detail.Kit = all.Kits[at]
 	detail.Siblings = slices.Delete(all.Kits, at, at+1)
-	if people, err := subscribersByID(r, k.CustomerID); err != nil {
+	if people, err := subscribersByID(r, k.Person); err != nil {
 		return detail, err
 	} else if len(people) > 0 {
 		detail.Subscriber = &people[0]

@@ -35,7 +35,7 @@ func viewProblem(r schema.Reader, p journal.Problem) (Problem, error) {
 // Label is how people know a kit, a charge or a subscriber. What is not known is empty.
 type Label struct {
 	OrderName  string
-	CustomerID int64
+	CustomerID subscriber.ID
 	Person     string
 	Test       string // set only for the subject of a kit
 
@@ -55,24 +55,24 @@ func (l Label) titleOf(k fulfillment.Kit) string {
 func labelOfSubject(r schema.Reader, subject journal.Subject) (Label, error) {
 	switch subject.Noun() {
 	case "subscriber":
-		return labelOf(r, 0, subject.ID())
+		return labelOf(r, 0, subscriber.ID(subject.Name()))
 	case "charge":
 		charge, err := inbox.GetCharge(r, subject.ID())
 		if charge == nil {
 			return Label{}, err
 		}
-		return labelOf(r, charge.OrderID, charge.CustomerID)
+		return labelOf(r, charge.OrderID, subscriber.Holder(charge.CustomerID))
 	}
 	k, err := kitOfSubject(r, subject)
 	if k == nil {
 		return Label{}, err
 	}
-	label, err := labelOf(r, k.OrderID, k.CustomerID)
+	label, err := labelOf(r, k.OrderID, k.Person)
 	label.Test = cmp.Or(label.titleOf(*k), k.SKU)
 	return label, err
 }
 
-func labelOf(r schema.Reader, orderID, customerID int64) (Label, error) {
+func labelOf(r schema.Reader, orderID int64, customerID subscriber.ID) (Label, error) {
 	label := Label{CustomerID: customerID}
 	order, errOrder := inbox.GetOrder(r, orderID)
 	if order != nil {

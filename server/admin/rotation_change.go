@@ -106,20 +106,20 @@ func (a *Admin) panels(r schema.Reader, names []string) (ids []string, err error
 }
 
 // SetNextPanel moves a rotation, and swaps its subscription.
-func (a *Admin) SetNextPanel(ctx context.Context, by Operator, id int64, panel string) (Result, error) {
+func (a *Admin) SetNextPanel(ctx context.Context, by Operator, id subscriber.ID, panel string) (Result, error) {
 	return a.act(ctx, func(tx *schema.Tx) (string, error) {
 		if _, err := findSubscriber(tx.Reader, id); err != nil {
 			return "", err
 		}
 		current, _ := rotation.Get(tx.Reader, id)
 		if current == nil {
-			return "", errorf(Conflict, "subscriber %[1]d has no rotation; give them one <with `onekit subscribers set %[1]d --rotation A,B,C`|by editing the subscriber>", id)
+			return "", errorf(Conflict, "subscriber %[1]s has no rotation; give them one <with `onekit subscribers set %[1]s --rotation A,B,C`|by editing the subscriber>", id)
 		}
 		position := panelIndex(current.Panels, panel)
 		if position < 0 {
 			return "", errorf(Invalid, "%q is not in the subscriber's rotation, which is [%s]", panel, strings.Join(current.Panels, ", "))
 		}
-		message := fmt.Sprintf("The next panel of subscriber %d is %s.", id, current.Panels[position])
+		message := fmt.Sprintf("The next panel of subscriber %s is %s.", id, current.Panels[position])
 		if state := agreement(current); position == current.Position && (state == Agrees || state == SwapDue || state == Ended) {
 			return message, errAlreadyDone
 		}

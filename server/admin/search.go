@@ -66,7 +66,7 @@ func (a *Admin) Search(ctx context.Context, text string) (matches Matches, err e
 	return matches, cmp.Or(records.Err, err)
 }
 
-func subscribersByID(r schema.Reader, ids ...int64) ([]Subscriber, error) {
+func subscribersByID(r schema.Reader, ids ...subscriber.ID) ([]Subscriber, error) {
 	var people []subscriber.Subscriber
 	for _, id := range ids {
 		if person, err := subscriber.Get(r, id); err != nil {
@@ -91,7 +91,7 @@ func appendNew[T comparable](list []T, items ...T) []T {
 type identities struct {
 	orders    []int64
 	charges   []int64 // only those that name no order
-	customers []int64
+	customers []subscriber.ID
 }
 
 func identify(r schema.Reader, text string) (found identities, err error) {
@@ -136,8 +136,8 @@ func (found *identities) byText(r schema.Reader, text string) error {
 			return err
 		} else if k != nil {
 			found.orders = appendNew(found.orders, k.OrderID)
-		} else if order.CustomerID != 0 {
-			found.customers = appendNew(found.customers, order.CustomerID)
+		} else if order.Person != "" {
+			found.customers = appendNew(found.customers, order.Person)
 		}
 	}
 	if strings.Contains(text, "@") {
@@ -163,7 +163,7 @@ func (found *identities) byNumber(r schema.Reader, id int64) error {
 	_, err := schema.One(r, func(*struct{}) []any { return []any{&isOrder, &isCustomer} }, `SELECT
 		EXISTS (SELECT 1 FROM kits WHERE order_id = ?1) OR EXISTS (SELECT 1 FROM charges WHERE order_id = ?1)
 			OR EXISTS (SELECT 1 FROM deliveries WHERE subject = 'order:' || ?1),
-		EXISTS (SELECT 1 FROM subscribers WHERE id = ?1) OR EXISTS (SELECT 1 FROM kits WHERE customer_id = ?1)
+		EXISTS (SELECT 1 FROM subscribers WHERE customer_id = ?1) OR EXISTS (SELECT 1 FROM kits WHERE person = CAST(?1 AS TEXT))
 			OR EXISTS (SELECT 1 FROM history WHERE subject = 'subscriber:' || ?1)`, id)
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (found *identities) byNumber(r schema.Reader, id int64) error {
 		found.orders = appendNew(found.orders, id)
 	}
 	if isCustomer {
-		found.customers = appendNew(found.customers, id)
+		found.customers = appendNew(found.customers, subscriber.Holder(id))
 	}
 	switch charge, err := inbox.GetCharge(r, id); {
 	case err != nil:

@@ -47,7 +47,7 @@ type SubscriberChange struct {
 }
 
 // SetSubscriber adds a subscriber or changes one, and lets their held kits try again.
-func (a *Admin) SetSubscriber(ctx context.Context, by Operator, id int64, change SubscriberChange) (Result, error) {
+func (a *Admin) SetSubscriber(ctx context.Context, by Operator, id subscriber.ID, change SubscriberChange) (Result, error) {
 	var next string
 	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) {
 		effect, err := a.setSubscriber(tx, by, id, change)
@@ -55,16 +55,16 @@ func (a *Admin) SetSubscriber(ctx context.Context, by Operator, id int64, change
 			err = errAlreadyDone
 		}
 		next = change.ignoredPosition(tx, id)
-		return fmt.Sprintf("Subscriber %d is saved.", id), err
+		return fmt.Sprintf("Subscriber %s is saved.", id), err
 	})
 	if next != "" {
-		result = result.with(" Their next panel is %[1]s<; `onekit subscribers set-next %[2]d PANEL` moves a rotation|>.", next, id)
+		result = result.with(" Their next panel is %[1]s<; `onekit subscribers set-next %[2]s PANEL` moves a rotation|>.", next, id)
 	}
 	return result, err
 }
 
 // ignoredPosition returns the subscriber's next panel if the change asked for another, and so was ignored.
-func (c SubscriberChange) ignoredPosition(tx *schema.Tx, id int64) string {
+func (c SubscriberChange) ignoredPosition(tx *schema.Tx, id subscriber.ID) string {
 	current, _ := rotation.Get(tx.Reader, id)
 	if current == nil {
 		return ""
@@ -94,7 +94,7 @@ const (
 	updated
 )
 
-func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change SubscriberChange) (effect, error) {
+func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id subscriber.ID, change SubscriberChange) (effect, error) {
 	stored, err := subscriber.Get(tx.Reader, id)
 	if err != nil {
 		return unchanged, err
@@ -109,7 +109,7 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 	if err != nil {
 		return unchanged, err
 	}
-	if stored == nil || person != before {
+	if stored == nil || len(fields) > 0 {
 		subscriber.Save(tx, person)
 	}
 	if patientID := strings.TrimSpace(*cmp.Or(change.PatientID, new(""))); patientID != "" {
@@ -123,10 +123,10 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 	result := unchanged
 	if stored == nil {
 		result = added
-		journal.Record(tx, by.Did(journal.Subscriber(id), "subscriber.added", ""))
+		journal.Record(tx, by.Did(id.Subject(), "subscriber.added", ""))
 	} else if len(fields) > 0 {
 		result = updated
-		journal.Record(tx, by.Did(journal.Subscriber(id), "subscriber.updated", strings.Join(fields, ", ")))
+		journal.Record(tx, by.Did(id.Subject(), "subscriber.updated", strings.Join(fields, ", ")))
 	}
 	if result != unchanged {
 		tx.Fail(a.Reconciler.SubscriberSaved(tx, id))
@@ -139,12 +139,12 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id int64, change Subsc
 }
 
 // mayAdd keeps an old import from bringing back someone who was erased. Buying again lifts that.
-func mayAdd(tx *schema.Tx, id int64) error {
+func mayAdd(tx *schema.Tx, id subscriber.ID) error {
 	erasedAt, err := subscriber.ErasedAt(tx.Reader, id)
 	if erasedAt == 0 {
 		return err
 	}
-	orderIDs, err := inbox.OrdersOf(tx.Reader, id)
+	orderIDs, err := inbox.OrdersOf(tx.Reader, id.Account())
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func mayAdd(tx *schema.Tx, id int64) error {
 			return err
 		}
 	}
-	return errorf(Conflict, "customer %d was erased on %s, and can be added again only after a new order", id, erasedAt.Time().Format(time.DateOnly))
+	return errorf(Conflict, "customer %s was erased on %s, and can be added again only after a new order", id, erasedAt.Time().Format(time.DateOnly))
 }
 
 // applyTo returns the changed person and the names of the fields that differ, or every fault.

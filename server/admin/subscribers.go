@@ -14,20 +14,20 @@ import (
 
 // Subscriber is a person and their rotation.
 type Subscriber struct {
-	ID             int64    `json:"id,string"`
-	GID            string   `json:"shopify_customer_id"`
-	Email          string   `json:"email"`
-	FirstName      string   `json:"first_name"`
-	LastName       string   `json:"last_name"`
-	Phone          string   `json:"phone"`
-	DateOfBirth    string   `json:"date_of_birth"`
-	Sex            string   `json:"sex"`
-	RotationOrder  []string `json:"rotation_order"` // empty if they have no rotation
-	Position       int      `json:"position"`
-	Cycle          int      `json:"cycle"`
-	NextPanel      string   `json:"next_panel"`
-	SubscriptionID string   `json:"recharge_subscription_id"`
-	PatientID      string   `json:"tasso_patient_id"`
+	ID             subscriber.ID `json:"id"`
+	GID            string        `json:"shopify_customer_id"`
+	Email          string        `json:"email"`
+	FirstName      string        `json:"first_name"`
+	LastName       string        `json:"last_name"`
+	Phone          string        `json:"phone"`
+	DateOfBirth    string        `json:"date_of_birth"`
+	Sex            string        `json:"sex"`
+	RotationOrder  []string      `json:"rotation_order"` // empty if they have no rotation
+	Position       int           `json:"position"`
+	Cycle          int           `json:"cycle"`
+	NextPanel      string        `json:"next_panel"`
+	SubscriptionID string        `json:"recharge_subscription_id"`
+	PatientID      string        `json:"tasso_patient_id"`
 	// Recharge says whether the subscription holds the next panel.
 	Recharge Agreement `json:"recharge"`
 	RenewsOn string    `json:"renews_on"`
@@ -35,7 +35,7 @@ type Subscriber struct {
 
 // Name is what to call the subscriber: their name, else their email, else their id.
 func (s Subscriber) Name() string {
-	return cmp.Or(fullName(s.FirstName, s.LastName), s.Email, "Customer "+ID(s.ID).Text())
+	return cmp.Or(fullName(s.FirstName, s.LastName), s.Email, "Customer "+string(s.ID))
 }
 
 func fullName(first, last string) string { return strings.TrimSpace(first + " " + last) }
@@ -55,7 +55,7 @@ const (
 
 func viewSubscriber(r schema.Reader, person subscriber.Subscriber) (view Subscriber, err error) {
 	view = Subscriber{
-		ID: person.ID, GID: subscriber.GID(person.ID), Email: person.Email, FirstName: person.FirstName, LastName: person.LastName,
+		ID: person.ID, GID: person.ID.GID(), Email: person.Email, FirstName: person.FirstName, LastName: person.LastName,
 		Phone: person.Phone, DateOfBirth: person.DateOfBirth, Sex: person.Sex, RotationOrder: []string{}, Recharge: NotCompared,
 	}
 	patient, err := tassosync.PatientOf(r, person.ID)
@@ -91,29 +91,29 @@ func agreement(current *rotation.Rotation) Agreement {
 	}
 }
 
-func findSubscriber(r schema.Reader, id int64) (*subscriber.Subscriber, error) {
+func findSubscriber(r schema.Reader, id subscriber.ID) (*subscriber.Subscriber, error) {
 	person, err := subscriber.Get(r, id)
 	if person == nil && err == nil {
-		err = errorf(NotFound, "there is no subscriber %[1]d; add them <with `onekit subscribers set %[1]d`|first>", id)
+		err = errorf(NotFound, "there is no subscriber %[1]s; add them <with `onekit subscribers set %[1]s`|first>", id)
 	}
 	return person, err
 }
 
-func subscriberWithEmail(r schema.Reader, email string) (int64, error) {
+func subscriberWithEmail(r schema.Reader, email string) (subscriber.ID, error) {
 	people, err := subscriber.WithEmail(r, email)
 	switch {
 	case err != nil:
-		return 0, err
+		return "", err
 	case len(people) == 0:
-		return 0, errorf(NotFound, "no subscriber has the email %q", email)
+		return "", errorf(NotFound, "no subscriber has the email %q", email)
 	case len(people) > 1:
-		return 0, errorf(Conflict, "%d subscribers have that email; give a customer id", len(people))
+		return "", errorf(Conflict, "%d subscribers have that email; give a customer id", len(people))
 	}
 	return people[0].ID, nil
 }
 
 // Subscriber returns one subscriber.
-func (a *Admin) Subscriber(ctx context.Context, id int64) (Subscriber, error) {
+func (a *Admin) Subscriber(ctx context.Context, id subscriber.ID) (Subscriber, error) {
 	person, err := findSubscriber(a.DB.Read(ctx), id)
 	if err != nil {
 		return Subscriber{}, err
@@ -133,8 +133,8 @@ func (a *Admin) Subscribers(ctx context.Context, cursor int64) (page SubscriberP
 	if err != nil {
 		return page, err
 	}
-	if len(people) == PageSize {
-		page.Next = people[PageSize-1].ID
+	if len(people) >= PageSize {
+		page.Next = people[len(people)-1].ID.Account()
 	}
 	page.Subscribers, err = viewAll(a.DB.Read(ctx), people, viewSubscriber)
 	return page, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/julienschmidt/httprouter"
 
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -29,6 +30,7 @@ type call struct {
 	request *http.Request
 	by      admin.Operator
 	id      int64
+	person  subscriber.ID
 	kit     string
 	cursor  int64
 }
@@ -40,7 +42,12 @@ func (c *call) readParameters() (err error) {
 	if c.by, err = admin.RemoteOperator("api", c.request.Header.Get("Onekit-Operator"), c.request.Header.Get("Onekit-Note")); err != nil {
 		return err
 	}
-	if text := cmp.Or(params.ByName("id"), params.ByName("shopify_customer_id")); text != "" {
+	if text := params.ByName("shopify_customer_id"); text != "" {
+		if c.person, err = admin.ParsePersonID(text); err != nil {
+			return err
+		}
+	}
+	if text := params.ByName("id"); text != "" {
 		if c.id, err = strconv.ParseInt(text, 10, 64); err != nil || c.id <= 0 {
 			return admin.Invalidf("%q is not an id", text)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -32,12 +33,12 @@ func routes(a *admin.Admin) []route {
 		{post, "/api/resume", action(func(c *call, _ struct{}) (admin.Result, error) { return a.Resume(c.ctx, c.by) })},
 
 		{get, "/api/subscribers", query(func(c *call) (admin.SubscriberPage, error) { return a.Subscribers(c.ctx, c.cursor) })},
-		{get, "/api/subscribers/:shopify_customer_id", query(func(c *call) (admin.Subscriber, error) { return a.Subscriber(c.ctx, c.id) })},
+		{get, "/api/subscribers/:shopify_customer_id", query(func(c *call) (admin.Subscriber, error) { return a.Subscriber(c.ctx, c.person) })},
 		{put, "/api/subscribers/:shopify_customer_id", action(putSubscriber)},
 		{http.MethodDelete, "/api/subscribers/:shopify_customer_id", action(func(c *call, _ struct{}) (admin.Result, error) {
-			return a.EraseSubscriber(c.ctx, c.by, c.id)
+			return a.EraseSubscriber(c.ctx, c.by, c.person)
 		})},
-		{get, "/api/subscribers/:shopify_customer_id/detail", query(func(c *call) (admin.SubscriberDetail, error) { return a.SubscriberDetail(c.ctx, c.id) })},
+		{get, "/api/subscribers/:shopify_customer_id/detail", query(func(c *call) (admin.SubscriberDetail, error) { return a.SubscriberDetail(c.ctx, c.person) })},
 		{put, "/api/subscribers/:shopify_customer_id/next_panel", action(putNextPanel)},
 		{post, "/api/imports/subscribers", importer(a.ImportSubscribers)},
 		{post, "/api/imports/kits", importer(a.ImportKits)},
@@ -102,34 +103,34 @@ type (
 	// subscriberRequest also takes, and ignores, what only GET returns, so that a reply can be sent back.
 	subscriberRequest struct {
 		admin.SubscriberChange
-		SubscriptionID *admin.ID `json:"recharge_subscription_id"`
-		ID             admin.ID  `json:"id"`
-		GID            admin.ID  `json:"shopify_customer_id"`
-		Recharge       string    `json:"recharge"`
-		RenewsOn       string    `json:"renews_on"`
+		SubscriptionID *admin.ID      `json:"recharge_subscription_id"`
+		ID             admin.PersonID `json:"id"`
+		GID            admin.PersonID `json:"shopify_customer_id"`
+		Recharge       string         `json:"recharge"`
+		RenewsOn       string         `json:"renews_on"`
 	}
 )
 
 func putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
-	for _, id := range []admin.ID{in.ID, in.GID} {
-		if id != 0 && int64(id) != c.id {
-			return admin.Subscriber{}, admin.Invalidf("the body is of customer %d, and the path names %d", id, c.id)
+	for _, id := range []admin.PersonID{in.ID, in.GID} {
+		if id != "" && subscriber.ID(id) != c.person {
+			return admin.Subscriber{}, admin.Invalidf("the body is of customer %s, and the path names %s", id, c.person)
 		}
 	}
 	if in.SubscriptionID != nil {
 		in.SubscriberChange.SubscriptionID = new(in.SubscriptionID.Text())
 	}
-	if _, err := c.admin.SetSubscriber(c.ctx, c.by, c.id, in.SubscriberChange); err != nil {
+	if _, err := c.admin.SetSubscriber(c.ctx, c.by, c.person, in.SubscriberChange); err != nil {
 		return admin.Subscriber{}, err
 	}
-	return c.admin.Subscriber(c.ctx, c.id)
+	return c.admin.Subscriber(c.ctx, c.person)
 }
 
 func putNextPanel(c *call, in nextPanelRequest) (admin.Subscriber, error) {
-	if _, err := c.admin.SetNextPanel(c.ctx, c.by, c.id, in.Panel); err != nil {
+	if _, err := c.admin.SetNextPanel(c.ctx, c.by, c.person, in.Panel); err != nil {
 		return admin.Subscriber{}, err
 	}
-	return c.admin.Subscriber(c.ctx, c.id)
+	return c.admin.Subscriber(c.ctx, c.person)
 }
 
 func retryAll(c *call, in retryAllRequest) (admin.Result, error) {

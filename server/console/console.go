@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -153,6 +154,12 @@ func (req *request) query(name string) string {
 
 // posted returns a field of the form that was posted.
 func (req *request) posted(name string) string { return strings.TrimSpace(req.http.PostForm.Get(name)) }
+
+// person returns the person's id in the path. Anything else names nobody.
+func (req *request) person() subscriber.ID {
+	id, _ := admin.ParsePersonID(req.http.PathValue("id"))
+	return id
+}
 
 // id returns the number in the path. Anything else is 0, which names nothing.
 func (req *request) id() int64 {

@@ -1,10 +1,10 @@
 package console
 
 import (
-	"strconv"
 	"strings"
 
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -26,14 +26,14 @@ var pageSteps = map[string]link{
 }
 
 // buttons returns a link for each step, apart from those that need a customer if there is none.
-func buttons(steps []string, subject journal.Subject, customerID int64) (links []link) {
-	blanks := strings.NewReplacer("{subject}", subjectPath(subject), "{customer}", strconv.FormatInt(customerID, 10))
+func buttons(steps []string, subject journal.Subject, customerID subscriber.ID) (links []link) {
+	blanks := strings.NewReplacer("{subject}", subjectPath(subject), "{customer}", string(customerID))
 	for _, name := range steps {
 		step := pageSteps[name]
 		if action, ok := admin.FindKitAction(name); ok {
 			step = link{action.Button, "{subject}/" + name, action.Danger}
 		}
-		if customerID != 0 || !strings.Contains(step.Path, "{customer}") {
+		if customerID != "" || !strings.Contains(step.Path, "{customer}") {
 			links = append(links, link{step.Text, blanks.Replace(step.Path), step.Danger})
 		}
 	}

@@ -3,10 +3,9 @@ package console
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
-	"onekit/internal/sheet"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -52,7 +51,7 @@ func postedChange(req *request) admin.SubscriberChange {
 }
 
 func (c *console) editSubscriberForm(req *request) (form, error) {
-	s, err := c.admin.Subscriber(req.ctx, req.id())
+	s, err := c.admin.Subscriber(req.ctx, req.person())
 	fields := c.subscriberFields(req.ctx, s)
 	for _, f := range fields {
 		fields = append(fields, field{Kind: hiddenField, Name: shownPrefix + f.Name, Value: f.Value})
@@ -71,26 +70,26 @@ func backTo(s admin.Subscriber) link { return link{Text: s.Name(), Path: subscri
 func (c *console) addSubscriberForm(req *request) (form, error) {
 	// Filled in from the order, if the buyer has one.
 	var buyer admin.Subscriber
-	if id, err := sheet.ParseID(req.query("customer")); err == nil {
+	if id, err := admin.ParsePersonID(req.query("customer")); err == nil {
 		if known, _ := c.admin.SubscriberDetail(req.ctx, id); len(known.Contacts) > 0 {
 			contact := known.Contacts[0]
 			buyer = admin.Subscriber{FirstName: contact.FirstName, LastName: contact.LastName, Email: contact.Email}
 		}
 	}
-	var id int64
+	var id subscriber.ID
 	return form{
 		Title: "Add a subscriber", Submit: "Add the subscriber", Back: link{Text: "Subscribers", Path: "/subscribers"},
 		Intro: "Any kit that is held for them is released. Leave the rotation empty for someone who buys single kits.",
 		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: req.query("customer"), Required: true}},
 			c.subscriberFields(req.ctx, buyer)...),
 		run: func(by admin.Operator) (_ admin.Result, err error) {
-			if id, err = sheet.ParseID(req.posted("customer")); err != nil {
-				return admin.Result{}, admin.Invalidf("Shopify customer id: %v", err)
+			if id, err = admin.ParsePersonID(req.posted("customer")); err != nil {
+				return admin.Result{}, err
 			}
 			// A mistyped id must not write over someone else. A second click has the same details, and passes.
 			if other, err := c.admin.Subscriber(req.ctx, id); err == nil &&
 				(!strings.EqualFold(other.Email, req.posted("email")) || !strings.EqualFold(other.LastName, req.posted("last_name"))) {
-				return admin.Result{}, &admin.Error{Code: admin.Conflict, Message: fmt.Sprintf("customer %d is already a subscriber: %s", id, other.Name())}
+				return admin.Result{}, &admin.Error{Code: admin.Conflict, Message: fmt.Sprintf("customer %s is already a subscriber: %s", id, other.Name())}
 			}
 			return c.admin.SetSubscriber(req.ctx, by, id, postedChange(req))
 		},
@@ -99,7 +98,7 @@ func (c *console) addSubscriberForm(req *request) (form, error) {
 }
 
 func (c *console) nextPanelForm(req *request) (form, error) {
-	s, err := c.admin.Subscriber(req.ctx, req.id())
+	s, err := c.admin.Subscriber(req.ctx, req.person())
 	panel := field{Kind: radioField, Name: "panel", Label: "Next panel", Value: s.NextPanel, Required: true}
 	for _, id := range s.RotationOrder {
 		panel.Options = append(panel.Options, option{id, id})
@@ -114,8 +113,8 @@ func (c *console) nextPanelForm(req *request) (form, error) {
 }
 
 func (c *console) eraseForm(req *request) (form, error) {
-	detail, err := c.admin.SubscriberDetail(req.ctx, req.id())
-	id := strconv.FormatInt(detail.ID, 10)
+	detail, err := c.admin.SubscriberDetail(req.ctx, req.person())
+	id := string(detail.ID)
 	return form{
 		Title: "Erase this person", Submit: "Erase for good", Danger: true, Back: backTo(detail.Subscriber),
 		Intro: "Their name, contact details, addresses and rotation are removed from onekit, and their unsent kits are stopped. " +

@@ -28,12 +28,12 @@ type subscriberPage struct {
 
 func (c *console) subscriber(req *request) (err error) {
 	var page subscriberPage
-	if page.SubscriberDetail, err = c.admin.SubscriberDetail(req.ctx, req.id()); err != nil {
+	if page.SubscriberDetail, err = c.admin.SubscriberDetail(req.ctx, req.person()); err != nil {
 		return err
 	}
 	page.Kits, page.Groups = page.Kits[:min(len(page.Kits), admin.PageSize)], groupProblems(req, page.Problems)
 	// The id and not the name, since a browser keeps titles in its history.
-	return c.render(req, "subscriber", fmt.Sprintf("Subscriber %d", page.ID), page)
+	return c.render(req, "subscriber", fmt.Sprintf("Subscriber %s", page.ID), page)
 }
 
 // Rotation draws the panels of this cycle.
@@ -47,11 +47,11 @@ func (p subscriberPage) Rotation() []progressStep {
 
 // subscriberData answers a person's request for their data.
 func (c *console) subscriberData(req *request) error {
-	detail, err := c.admin.SubscriberDetail(req.ctx, req.id())
+	detail, err := c.admin.SubscriberDetail(req.ctx, req.person())
 	if err != nil {
 		return err
 	}
-	req.download("application/json", fmt.Sprintf("subscriber-%d.json", detail.ID))
+	req.download("application/json", fmt.Sprintf("subscriber-%s.json", detail.ID))
 	encoder := json.NewEncoder(req.writer)
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(detail) // the client has gone

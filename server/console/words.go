@@ -14,6 +14,7 @@ import (
 	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/server/admin"
 	"onekit/tasso"
@@ -96,8 +97,8 @@ func spans(text string) (all []span) {
 	return all
 }
 
-func kitPath(ref string) string      { return "/kits/" + url.PathEscape(ref) }
-func subscriberPath(id int64) string { return fmt.Sprintf("/subscribers/%d", id) }
+func kitPath(ref string) string              { return "/kits/" + url.PathEscape(ref) }
+func subscriberPath(id subscriber.ID) string { return "/subscribers/" + string(id) }
 
 func subjectPath(subject journal.Subject) string {
 	if subject == catalog.Subject {
@@ -107,7 +108,7 @@ func subjectPath(subject journal.Subject) string {
 	case "order":
 		return kitPath(subject.Name())
 	case "subscriber":
-		return subscriberPath(subject.ID())
+		return subscriberPath(subscriber.ID(subject.Name()))
 	case "delivery":
 		return fmt.Sprintf("/deliveries/%d", subject.ID())
 	case "charge":

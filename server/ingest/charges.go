@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 
+	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
 	"onekit/internal/subscriber"
@@ -57,7 +58,7 @@ func (s *Service) applyCharge(tx *schema.Tx, d inbox.Delivery, wire recharge.Cha
 			done.subject = journal.Subscriber(charge.CustomerID)
 		}
 		if done.ignored = "the charge is not paid"; unpaid {
-			stillErased, _ := subscriber.IsErased(tx.Reader, charge.CustomerID)
+			stillErased, _ := subscriber.IsErased(tx.Reader, subscriber.Holder(charge.CustomerID))
 			done.forget = done.forget || stillErased
 			return done, nil
 		}
@@ -71,8 +72,9 @@ func (s *Service) applyCharge(tx *schema.Tx, d inbox.Delivery, wire recharge.Cha
 
 func applySubscription(tx *schema.Tx, d inbox.Delivery, subscription recharge.Subscription) receipt {
 	at := cmp.Or(schema.At(subscription.UpdatedAt), d.ReceivedAt)
-	if subscriberID := rotation.SubscriptionStatus(tx, subscription.ID, !subscription.Active(), at); subscriberID != 0 {
-		return receipt{subject: journal.Subscriber(subscriberID)}
+	if subscriberID := rotation.SubscriptionStatus(tx, subscription.ID, !subscription.Active(), at); subscriberID != "" {
+		fulfillment.QueueSecondSubscriptions(tx)
+		return receipt{subject: subscriberID.Subject()}
 	}
 	return receipt{ignored: "no rotation follows the subscription"}
 }

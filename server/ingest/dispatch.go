@@ -35,9 +35,10 @@ type message struct {
 
 // receipt is what became of a delivery.
 type receipt struct {
-	subject journal.Subject
-	ignored string // why nothing was done, if so
-	forget  bool   // the body is about someone who was erased
+	subject  journal.Subject
+	ignored  string // why nothing was done, if so
+	unneeded bool   // the body is not worth keeping
+	forget   bool   // the body is about someone who was erased
 }
 
 // task is one delivery on its way through dispatch.
@@ -140,6 +141,9 @@ func (t task) finish(tx *schema.Tx) error {
 		state = inbox.Ignored
 	}
 	inbox.Finish(tx, t.ID, state, done.subject, done.ignored)
+	if done.unneeded {
+		inbox.DropBody(tx, t.ID)
+	}
 	if done.forget {
 		inbox.EraseBody(tx, t.ID)
 	}

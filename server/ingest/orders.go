@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"onekit/fulfillment"
@@ -76,8 +77,11 @@ func noteJoyEvent(tx *schema.Tx, d inbox.Delivery, event joy.Event) receipt {
 
 func storedOrder(o shopify.Order) inbox.Order {
 	order := inbox.Order{
-		ID: o.ID, Name: o.Name, CustomerID: o.CustomerID, Test: o.Test, UpdatedAt: schema.At(o.UpdatedAt),
+		ID: o.ID, Name: o.Name, CustomerID: o.CustomerID, Test: o.Test, UpdatedAt: schema.At(o.UpdatedAt), Tags: o.Tags,
 		Contact: inbox.Contact{Email: o.Email, FirstName: o.FirstName, LastName: o.LastName, Address: inbox.Address(o.Address)},
+	}
+	if o.Address.Line1 != "" {
+		order.AddressAt = order.UpdatedAt
 	}
 	for _, sold := range o.Lines {
 		line := inbox.Line{
@@ -145,6 +149,14 @@ func (s *Service) applyOrder(tx *schema.Tx, d inbox.Delivery, wire shopify.Order
 	if done.forget = erased(tx, order.CustomerID, paidAt) || order.CustomerID == 0 && erasedOrder(tx, order.ID); done.forget {
 		order.Contact = inbox.Contact{}
 	}
+	// This topic fires for every change to every order, most of which are nothing to onekit.
+	if d.Topic == shopify.TopicOrdersUpdated {
+		if changes, err := s.changesAnything(tx.Reader, wire, order); !changes {
+			done.ignored, done.unneeded = "it changes nothing that onekit uses", true
+			inbox.Confirm(tx, order)
+			return done, err
+		}
+	}
 	cancelled := !wire.CancelledAt.IsZero()
 	announced := d.Topic == shopify.TopicOrdersPaid
 	switch {
@@ -187,7 +199,7 @@ func (s *Service) applyRefund(tx *schema.Tx, refund shopify.Refund) (receipt, er
 
 // erased reports whether something that a customer did at a time is covered by their erasure.
 func erased(tx *schema.Tx, customerID int64, at schema.Time) bool {
-	erasedAt, _ := subscriber.ErasedAt(tx.Reader, customerID)
+	erasedAt, _ := subscriber.ErasedAt(tx.Reader, subscriber.Holder(customerID))
 	return erasedAt != 0 && at <= erasedAt
 }
 
@@ -195,4 +207,25 @@ func erased(tx *schema.Tx, customerID int64, at schema.Time) bool {
 func erasedOrder(tx *schema.Tx, orderID int64) bool {
 	order, _ := inbox.GetOrder(tx.Reader, orderID)
 	return order != nil && erased(tx, order.CustomerID, order.PaidAt)
+}
+
+// changesAnything reports whether a copy of an order that was not announced as paid is worth acting on. Most updates, such as a fulfilment, are not.
+func (s *Service) changesAnything(r schema.Reader, wire shopify.Order, order inbox.Order) (bool, error) {
+	k, errKit := fulfillment.GetKit(r, fulfillment.Ref{OrderID: order.ID, Number: 1})
+	stored, errOrder := inbox.GetOrder(r, order.ID)
+	reversalsKnown, err := inbox.AllStored(r, reversalsIn(wire))
+	if err := cmp.Or(errKit, errOrder, err); err != nil || k == nil && orderTime(wire) < s.Settings.Floor {
+		return false, err
+	}
+	paid := wire.Paid() || wire.Refunded()
+	if !reversalsKnown || k == nil && paid || stored == nil {
+		return !reversalsKnown || paid || wire.PartlyPaid(), nil
+	}
+	// A line's counts matter. Its names and price do not change, and each copy may spell them otherwise.
+	sameCounts := func(a, b inbox.Line) bool {
+		return a.ID == b.ID && a.Quantity == b.Quantity && a.Removed == b.Removed && a.Unpaid == b.Unpaid
+	}
+	merged := inbox.Merge(order, *stored)
+	return merged.Contact != stored.Contact || merged.CustomerID != stored.CustomerID || !slices.Equal(merged.Tags, stored.Tags) ||
+		!slices.EqualFunc(merged.Lines, inbox.MergeLines(stored.Lines, nil), sameCounts), nil
 }

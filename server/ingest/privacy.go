@@ -5,6 +5,7 @@ import (
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/server/privacy"
 	"onekit/shopify"
@@ -26,7 +27,7 @@ func readPrivacyRequest(d inbox.Delivery, body []byte) (message, error) {
 	switch {
 	case d.Topic == shopify.TopicCustomersRedact && request.Redact:
 		return message{apply: func(tx *schema.Tx) (receipt, error) {
-			who := privacy.Person{CustomerID: request.CustomerID, Email: request.Email, OrderIDs: request.OrderIDs}
+			who := privacy.Person{ID: subscriber.Holder(request.CustomerID), Email: request.Email, OrderIDs: request.OrderIDs}
 			return receipt{subject: subject, forget: true}, privacy.Erase(tx, journal.Operator{Name: "shopify"}, who)
 		}}, nil
 	case d.Topic == shopify.TopicCustomersDataRequest && request.DataRequest && request.CustomerID == 0:

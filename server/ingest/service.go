@@ -50,9 +50,10 @@ func New(config Config) *Service {
 // NewReconciler returns a Reconciler that tells the rotations what becomes of each payment's kit.
 func NewReconciler() *fulfillment.Reconciler {
 	return &fulfillment.Reconciler{OnPayment: func(tx *schema.Tx, p fulfillment.Payment) {
-		rotation.Apply(tx, rotation.Paid{
-			Charge: p.Charge, Catalog: p.Catalog, BeforeStart: p.BeforeStart,
-			KitStopped: p.Stopped.Text(), PanelToShip: p.ToShip, KitPanel: p.Panel, KitSubscription: p.Subscription,
-		})
+		paid := rotation.Paid{Charge: p.Charge, BeforeStart: p.BeforeStart}
+		for _, panel := range p.Panels {
+			paid.Panels = append(paid.Panels, rotation.PaidPanel(panel))
+		}
+		rotation.Apply(tx, paid)
 	}}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,7 +37,7 @@ func (s *Service) Sweep(ctx context.Context) error {
 	var errs []error
 	if s.Vendors.Shopify != nil {
 		// First, so that a cancelled order is known before its charge can claim a kit.
-		errs = append(errs, s.sweepOrders(ctx))
+		errs = append(errs, s.sweepOrders(ctx), s.lookAgain(ctx))
 	}
 	if s.PublicURL != "" {
 		errs = append(errs, s.restoreWebhooks(ctx))
@@ -47,6 +46,9 @@ func (s *Service) Sweep(ctx context.Context) error {
 		err := s.sweepCharges(ctx)
 		if err == nil {
 			err = s.Rotations.SweepDesync(ctx)
+		}
+		if err == nil {
+			err = s.DB.Write(ctx, func(tx *schema.Tx) error { fulfillment.QueueSecondSubscriptions(tx); return nil })
 		}
 		errs = append(errs, err)
 	}
@@ -179,34 +181,14 @@ func (s *Service) chargeToDispatch(r schema.Reader, charge recharge.Charge) ([]b
 	return charge.Body, nil
 }
 
-// orderToDispatch returns the order's body if it could change anything here. Most updates, such as a fulfilment, can't.
+// orderToDispatch returns the order's body if it could change anything here.
 func (s *Service) orderToDispatch(r schema.Reader, body json.RawMessage) ([]byte, error) {
-	order, err := shopify.ParseOrder(body)
+	wire, err := shopify.ParseOrder(body)
 	if err != nil {
 		return nil, err
 	}
-	k, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: order.ID, Number: 1})
-	if err != nil || k == nil && orderTime(order) < s.Settings.Floor {
+	if changes, err := s.changesAnything(r, wire, storedOrder(wire)); !changes {
 		return nil, err
-	}
-	stored, err := inbox.GetOrder(r, order.ID)
-	if err != nil {
-		return nil, err
-	}
-	if known, err := inbox.AllStored(r, reversalsIn(order)); err != nil {
-		return nil, err
-	} else if !known {
-		return body, nil
-	}
-	if k == nil && (order.Paid() || order.Refunded()) || stored == nil && (k != nil || order.PartlyPaid()) {
-		return body, nil
-	}
-	// The counts matter. A line's names and price do not change, and each copy may spell them otherwise.
-	sameCounts := func(a, b inbox.Line) bool {
-		return a.ID == b.ID && a.Quantity == b.Quantity && a.Removed == b.Removed && a.Unpaid == b.Unpaid
-	}
-	if stored == nil || slices.EqualFunc(inbox.MergeLines(stored.Lines, nil), inbox.MergeLines(storedOrder(order).Lines, stored.Lines), sameCounts) {
-		return nil, nil
 	}
 	return body, nil
 }

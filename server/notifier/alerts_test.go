@@ -12,6 +12,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 	"onekit/server"
 )
@@ -59,7 +60,7 @@ func TestAlertLeavesOutThePrivatePartAndThePanel(t *testing.T) {
 	r := newNotifyRig(t)
 	sale := r.SellFirstKit()
 	r.Did(r.Admin.Pause(t.Context(), rigtest.Tester))
-	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, sale.Customer.ID, shopsim.Energy))
+	r.Did(r.Admin.SetNextPanel(t.Context(), rigtest.Tester, subscriber.Holder(sale.Customer.ID), shopsim.Energy))
 	r.Clock.Advance(time.Minute)
 	r.Sell(r.Renew(sale.SubscriptionID))
 	rigtest.WantContains(t, r.Problems()[0].Cause, shopsim.Energy)

@@ -13,6 +13,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 	"onekit/server/notifier"
 )
@@ -88,8 +89,8 @@ func TestNoEmailWithoutSomeoneToGetIt(t *testing.T) {
 	for _, sale := range []shopsim.Sale{erased, blank, unknown} {
 		r.setStatus(sale, "inTransitToPatient")
 	}
-	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, erased.Customer.ID))
-	_, err := r.Admin.SetSubscriber(t.Context(), rigtest.Tester, blank.Customer.ID, admin.SubscriberChange{Email: new("")})
+	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(erased.Customer.ID)))
+	_, err := r.Admin.SetSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(blank.Customer.ID), admin.SubscriberChange{Email: new("")})
 	r.Must(err)
 	r.mail.refuse(func(to string) error {
 		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: to + " is unknown"}

@@ -10,6 +10,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -18,7 +19,7 @@ func assignedUnsentKit(r *rigtest.Rig) (shopsim.Sale, shopsim.Customer) {
 	r.T.Helper()
 	r.Did(r.Admin.Pause(r.T.Context(), rigtest.Tester))
 	sale, recipient := r.SellFirstKit(), r.NewSubscriber()
-	r.Did(r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.AssignRequest{Customer: admin.ID(recipient.ID)}))
+	r.Did(r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(recipient.ID))}))
 	return sale, recipient
 }
 
@@ -38,7 +39,7 @@ func TestErasingTheBuyerDoesNotDropAGift(t *testing.T) {
 	t.Parallel()
 	r := rigtest.NewCaughtUp(t)
 	sale, _ := assignedUnsentKit(r)
-	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, sale.Customer.ID))
+	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(sale.Customer.ID)))
 	r.Did(r.Admin.Resume(t.Context(), rigtest.Tester))
 	r.Drain()
 	r.WantKit(sale, fulfillment.Held, fulfillment.BadAddress)

@@ -4,7 +4,6 @@ package privacy
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"onekit/fulfillment"
 	"onekit/fulfillment/tassosync"
@@ -17,18 +16,18 @@ import (
 
 // Person names someone to erase. A guest has only an email and orders.
 type Person struct {
-	CustomerID int64
-	Email      string
-	OrderIDs   []int64
+	ID       subscriber.ID
+	Email    string
+	OrderIDs []int64
 }
 
 // Erase removes a person's data and leaves a tombstone. The ids of their orders
 // and charges stay, since those are what stops a replay from shipping again.
 func Erase(tx *schema.Tx, by journal.Operator, who Person) error {
 	found, emails, customerID := NewRecords(tx.Reader), who.emails(tx.Reader), ""
-	if who.CustomerID != 0 {
-		found.AddCustomer(who.CustomerID)
-		customerID = strconv.FormatInt(who.CustomerID, 10)
+	if who.ID != "" {
+		found.AddCustomer(who.ID)
+		customerID = string(who.ID)
 	}
 	for _, id := range who.OrderIDs {
 		found.AddOrder(id)
@@ -36,11 +35,11 @@ func Erase(tx *schema.Tx, by journal.Operator, who Person) error {
 	unowned, _ := inbox.WithoutCustomer(tx.Reader, func(email string) bool { return slices.Contains(emails, subscriber.Key(email)) })
 	mentions, _ := inbox.Mentioning(tx.Reader, emails, customerID)
 	found.erase(tx, slices.Concat(unowned, mentions))
-	if who.CustomerID != 0 {
-		subject := journal.Subscriber(who.CustomerID)
-		rotation.Erase(tx, who.CustomerID)
-		tassosync.ErasePatient(tx, who.CustomerID)
-		subscriber.Erase(tx, who.CustomerID)
+	if who.ID != "" {
+		subject := who.ID.Subject()
+		rotation.Erase(tx, who.ID)
+		tassosync.ErasePatient(tx, who.ID)
+		subscriber.Erase(tx, who.ID)
 		journal.Record(tx, by.Did(subject, "subscriber.erased", ""))
 	}
 	return found.Err
@@ -48,8 +47,8 @@ func Erase(tx *schema.Tx, by journal.Operator, who Person) error {
 
 // emails returns every email that the person is known to have used, in lower case.
 func (who Person) emails(r schema.Reader) (keys []string) {
-	emails, _ := inbox.EmailsOf(r, who.CustomerID)
-	if person, _ := subscriber.Get(r, who.CustomerID); person != nil {
+	emails, _ := inbox.EmailsOf(r, who.ID.Account())
+	if person, _ := subscriber.Get(r, who.ID); person != nil {
 		emails = append(emails, person.Email)
 	}
 	for _, email := range append(emails, who.Email) {
@@ -78,7 +77,7 @@ func (found *Records) erase(tx *schema.Tx, further []journal.Subject) {
 	}
 	for _, k := range found.Kits {
 		// A gift is its recipient'found. It outlives its buyer, and is held for an address if it has none of its own.
-		if !k.Decisions.Assigned || slices.Contains(found.Customers, k.CustomerID) || len(found.Customers) == 0 {
+		if !k.Decisions.Assigned || slices.Contains(found.Customers, k.Person) || len(found.Customers) == 0 {
 			k.Erase(tx)
 		}
 		fulfillment.Queue(tx, k.OrderID)

@@ -12,6 +12,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server"
 )
 
@@ -28,7 +29,7 @@ func TestErasureLeavesNoTraceAndNothingBringsThePersonBack(t *testing.T) {
 	t.Parallel()
 	for name, erase := range map[string]func(*rigtest.Rig, shopsim.Customer){
 		"by command": func(r *rigtest.Rig, c shopsim.Customer) {
-			r.Did(r.Admin.EraseSubscriber(r.T.Context(), rigtest.Tester, c.ID))
+			r.Did(r.Admin.EraseSubscriber(r.T.Context(), rigtest.Tester, subscriber.Holder(c.ID)))
 			wantUnmarked(r, "the file, straight after the command,", everythingStored(r))
 		},
 		"by webhook": func(r *rigtest.Rig, c shopsim.Customer) { r.Deliver(r.RedactCustomer(c)); r.Restart() },
@@ -83,7 +84,7 @@ func TestErasureReachesWhatStillWaitsForDispatch(t *testing.T) {
 	r.Post(r.Checkout(customer, shopsim.Performance).Webhooks...)
 	r.Post(r.SignShopify("orders/paid", fmt.Appendf(nil, `{"email":%q`, customer.Email)),
 		chargeOf2021(r, customer, 501, 0, "QUEUED", r.Clock.Now()), chargeOf2021(r, customer, 502, 602, "SUCCESS", r.Clock.Now()))
-	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, customer.ID))
+	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(customer.ID)))
 	r.Drain()
 	wantErased(r)
 	r.Live(2, time.Hour)

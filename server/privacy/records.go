@@ -7,6 +7,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/rotation"
 	"onekit/schema"
 )
@@ -16,16 +17,16 @@ type Records struct {
 	schema.Reader
 	Err       error
 	Subjects  []journal.Subject
-	Customers []int64
+	Customers []subscriber.ID
 	Kits      []fulfillment.Kit
 	Charges   []inbox.Charge
 	Contacts  []Contact
 }
 
-// Contact is a name and address, and the customer whose it is, or 0.
+// Contact is a name and address, and the customer whose it is, if that is known.
 type Contact struct {
 	inbox.Contact
-	Owner int64
+	Owner subscriber.ID
 }
 
 // NewRecords returns an empty set.
@@ -53,37 +54,39 @@ func (f *Records) AddOrder(id int64) {
 	for _, k := range kits {
 		f.Kits = append(f.Kits, k)
 		if f.Add(k.Subject()); k.Decisions.Address != nil {
-			f.addContact(k.CustomerID, inbox.Contact{Address: *k.Decisions.Address})
+			f.addContact(k.Person, inbox.Contact{Address: *k.Decisions.Address})
 		}
 	}
 	order, err := inbox.GetOrder(f.Reader, id)
 	f.Fail(err)
 	order = cmp.Or(order, &inbox.Order{})
-	f.addContact(order.CustomerID, order.Contact)
+	f.addContact(subscriber.Holder(order.CustomerID), order.Contact)
 	charge, err := inbox.ChargeOfOrder(f.Reader, id)
 	if f.Fail(err); charge != nil {
 		f.Charges = append(f.Charges, *charge)
 		f.Add(journal.Charge(charge.ID))
-		f.addContact(cmp.Or(charge.CustomerID, order.CustomerID), charge.Contact)
+		f.addContact(subscriber.Holder(cmp.Or(charge.CustomerID, order.CustomerID)), charge.Contact)
 	}
 }
 
-func (f *Records) addContact(owner int64, contact inbox.Contact) {
+func (f *Records) addContact(owner subscriber.ID, contact inbox.Contact) {
 	if contact != (inbox.Contact{}) {
 		f.Contacts = append(f.Contacts, Contact{contact, owner})
 	}
 }
 
 // AddCustomer adds a person, with the orders that they paid for or got a kit from.
-func (f *Records) AddCustomer(id int64) {
+func (f *Records) AddCustomer(id subscriber.ID) {
 	f.Customers = append(f.Customers, id)
-	f.Add(journal.Subscriber(id))
-	for _, ordersOf := range []func(schema.Reader, int64) ([]int64, error){fulfillment.OrdersWithKits, inbox.OrdersOf} {
-		orderIDs, err := ordersOf(f.Reader, id)
+	f.Add(id.Subject())
+	orderIDs, err := fulfillment.OrdersWithKits(f.Reader, id)
+	if f.Fail(err); id.Number() == 1 {
+		bought, err := inbox.OrdersOf(f.Reader, id.Account())
 		f.Fail(err)
-		for _, orderID := range orderIDs {
-			f.AddOrder(orderID)
-		}
+		orderIDs = append(orderIDs, bought...)
+	}
+	for _, orderID := range orderIDs {
+		f.AddOrder(orderID)
 	}
 	charges, err := rotation.ChargesOf(f.Reader, id)
 	f.Fail(err)

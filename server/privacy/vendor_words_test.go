@@ -9,6 +9,7 @@ import (
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/recharge/rechargesim"
 	"onekit/schema"
 	"onekit/server/privacy"
@@ -35,7 +36,7 @@ func TestErasureAndRedactionReachTheErrorsOfASendAndASwap(t *testing.T) {
 	r.Must(err)
 	wantUnmarked(r, "the redacted copy", raw)
 
-	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, customer.ID))
+	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(customer.ID)))
 	r.Drain()
 	wantErased(r)
 }

@@ -63,7 +63,7 @@ func listRegistrations[W shopify.Webhook | recharge.Webhook](list func(context.C
 func (v Clients) registries() (all []registry) {
 	if v.Shopify != nil {
 		all = append(all, registry{inbox.Shopify,
-			[]string{shopify.TopicOrdersPaid, shopify.TopicOrdersCancelled, shopify.TopicRefundsCreate},
+			[]string{shopify.TopicOrdersPaid, shopify.TopicOrdersUpdated, shopify.TopicOrdersCancelled, shopify.TopicRefundsCreate},
 			listRegistrations(v.Shopify.Webhooks), v.Shopify.CreateWebhook})
 	}
 	if v.Recharge != nil {

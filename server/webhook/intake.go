@@ -32,7 +32,7 @@ func (in *Intake) senders() map[inbox.Sender]sender {
 	return map[inbox.Sender]sender{inbox.Shopify: {
 		topicHeader: shopify.TopicHeader,
 		verify:      func(h http.Header, body []byte) bool { return shopify.Verify(h, body, in.ShopifySecrets) },
-		wants: oneOf(shopify.TopicOrdersPaid, shopify.TopicOrdersCancelled, shopify.TopicRefundsCreate,
+		wants: oneOf(shopify.TopicOrdersPaid, shopify.TopicOrdersUpdated, shopify.TopicOrdersCancelled, shopify.TopicRefundsCreate,
 			shopify.TopicCustomersRedact, shopify.TopicCustomersDataRequest, shopify.TopicShopRedact),
 	}, inbox.Recharge: {
 		topicHeader: recharge.TopicHeader,

@@ -12,6 +12,7 @@ import (
 
 	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server"
 	"onekit/server/admin"
 )
@@ -70,7 +71,7 @@ func (s *setup) whileServing(ctx context.Context, run func(context.Context) erro
 
 // enrol does what the shop's app does when someone signs up.
 func (s *setup) enrol(ctx context.Context, customer shopsim.Customer) error {
-	_, err := s.admin.SetSubscriber(ctx, admin.Operator{Name: "the shop's app"}, customer.ID, rig.Enrolment(customer))
+	_, err := s.admin.SetSubscriber(ctx, admin.Operator{Name: "the shop's app"}, subscriber.Holder(customer.ID), rig.Enrolment(customer))
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/server/admin"
@@ -195,7 +196,7 @@ func (s *story) awaitKitAndSwap(ctx context.Context, sale shopsim.Sale) error {
 
 func (s *story) awaitEvent(ctx context.Context, event string) error {
 	return await(ctx, event, func() error {
-		detail, err := s.admin.SubscriberDetail(ctx, s.customer.ID)
+		detail, err := s.admin.SubscriberDetail(ctx, subscriber.Holder(s.customer.ID))
 		if err == nil && !slices.ContainsFunc(detail.History, func(m journal.Entry) bool { return m.Event == event }) {
 			err = errors.New("it is not in the history")
 		}

@@ -42,13 +42,14 @@ func (c *Clock) Now() time.Time { return time.UnixMilli(c.milliseconds.Load()).U
 // Advance moves the clock forward.
 func (c *Clock) Advance(d time.Duration) { c.milliseconds.Add(d.Milliseconds()) }
 
-// Config returns the default settings with every vendor on, but no rate limits, backups or log.
+// Config returns the default settings with every vendor on, but no wait before sending, rate limits, backups or log.
 func Config(shop *shopsim.Shop, dbPath string, now func() time.Time) server.Config {
 	source := catalog.Source{Path: filepath.Join(filepath.Dir(dbPath), "catalog.csv")}
 	_ = os.WriteFile(source.Path, []byte(shopsim.CatalogCSV()), 0o600) // if it fails, the start says that there is no catalog
 	return server.Config{
 		DB: dbPath, Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", AdminToken: AdminToken, Catalog: source,
 		RetryBase: 2 * time.Second, MatchWait: 30 * time.Minute, SweepEvery: 15 * time.Minute, PollEvery: 5 * time.Minute, Settle: 30 * time.Minute,
+		MinAge: 18, HoldTags: []string{"hold"},
 		ShopifySecrets: []string{shopifysim.WebhookSecret}, RechargeSecrets: []string{rechargesim.ClientSecret}, JoySecrets: []string{shopifysim.JoySecret},
 		Vendors: vendors.Config{
 			Tasso:    tasso.Config{Options: remote.Options{URL: shop.TassoURL}, Username: tassosim.Username, Secret: tassosim.Secret, ProjectID: tassosim.ProjectID},

@@ -8,6 +8,7 @@ import (
 
 	"onekit/internal/journal"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -69,7 +70,7 @@ func (h *harness) checkRotation(p *person) {
 	if p.subscription == 0 || len(c.moves) == 0 {
 		return
 	}
-	c.end, _ = retryOnDiskError(h, func() (admin.Subscriber, error) { return h.admin().Subscriber(h.ctx, p.ID) })
+	c.end, _ = retryOnDiskError(h, func() (admin.Subscriber, error) { return h.admin().Subscriber(h.ctx, subscriber.Holder(p.ID)) })
 	subscription, _ := h.shop.Recharge.Subscription(p.subscription)
 	product := shopsim.ProductOf(subscription.Variant, "")
 	if c.inRecharge = product.Panel; p.ended {

@@ -8,6 +8,7 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 	"onekit/tasso/tassosim"
 )
@@ -73,7 +74,7 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 	case journal.Unconfirmed, journal.PossibleDuplicate, journal.Kind(fulfillment.LinkUndone):
 		h.linkOrResend(kit, bought)
 	case journal.NoSubscriber:
-		h.enrol(h.people[slices.IndexFunc(h.people, func(p *person) bool { return p.ID == kit.CustomerID })])
+		h.enrol(h.people[slices.IndexFunc(h.people, func(p *person) bool { return subscriber.Holder(p.ID) == kit.CustomerID })])
 	case journal.LikelyGift:
 		h.assign(kit, bought.patient)
 	case journal.BadAddress, journal.TassoRefused, journal.NoCharge:
@@ -113,7 +114,7 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 
 func (h *harness) assign(kit admin.KitDetail, p *person) {
 	h.enrol(p)
-	h.act("assign", kit, &admin.AssignRequest{Customer: admin.ID(p.ID)})
+	h.act("assign", kit, &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(p.ID))})
 }
 
 // linkOrResend looks in Tasso's portal for an order that is this kit and no other.
@@ -166,7 +167,7 @@ func (h *harness) askForAddress(kit admin.KitDetail, bought *purchase, declined 
 	switch to := bought.address; {
 	case declined:
 		h.act("cancel", kit, &admin.CancelRequest{})
-	case bought.patient.ID != bought.Customer.ID && bought.patient.ID != kit.CustomerID: // the buyer mentions that it is a gift
+	case bought.patient.ID != bought.Customer.ID && subscriber.Holder(bought.patient.ID) != kit.CustomerID: // the buyer mentions that it is a gift
 		h.assign(kit, bought.patient)
 	default:
 		h.act("address", kit, &admin.AddressRequest{Address: admin.Address{Line1: to.Line1, Line2: to.Line2, City: to.City, Province: to.State, ZIP: to.ZIP}})

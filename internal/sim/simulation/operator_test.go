@@ -9,6 +9,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
+	"onekit/internal/subscriber"
 	"onekit/server/admin"
 )
 
@@ -54,12 +55,16 @@ func (h *harness) do(what, about string, action func(*admin.Admin) (admin.Result
 func (h *harness) enrol(p *person) {
 	change := rig.Enrolment(p.Customer)
 	change.RotationOrder = p.panels
-	h.do("subscribers set", subjectOf(p.Customer), func(a *admin.Admin) (admin.Result, error) { return a.SetSubscriber(h.ctx, operator, p.ID, change) })
+	h.do("subscribers set", subjectOf(p.Customer), func(a *admin.Admin) (admin.Result, error) {
+		return a.SetSubscriber(h.ctx, operator, subscriber.Holder(p.ID), change)
+	})
 	h.moves = append(h.moves, move{who: p, at: h.clock.Now(), panels: p.panels})
 }
 
 func (h *harness) setNext(p *person, panel string) {
-	if h.do("subscribers set-next", subjectOf(p.Customer), func(a *admin.Admin) (admin.Result, error) { return a.SetNextPanel(h.ctx, operator, p.ID, panel) }) {
+	if h.do("subscribers set-next", subjectOf(p.Customer), func(a *admin.Admin) (admin.Result, error) {
+		return a.SetNextPanel(h.ctx, operator, subscriber.Holder(p.ID), panel)
+	}) {
 		h.moves = append(h.moves, move{who: p, at: h.clock.Now(), next: panel})
 	}
 }

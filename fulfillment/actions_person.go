@@ -1,0 +1,89 @@
+package fulfillment
+
+import (
+	"fmt"
+	"slices"
+
+	"onekit/internal/catalog"
+	"onekit/internal/journal"
+	"onekit/internal/subscriber"
+	"onekit/schema"
+)
+
+// MayAssign allows a kit that Tasso can't have.
+func (in *Inspection) MayAssign() error {
+	if in.Reason.mayBeAtTasso() || in.State != Ordered && in.plan.lastSend(&in.Kit).kitID != 0 {
+		// Candidates go by subscriber, so a new one would hide an order that may be this kit.
+		return refuse("kit %s may be at Tasso under its present subscriber; settle that first", in.Ref())
+	}
+	return in.mustBeUnsent()
+}
+
+// Assign says who will give the sample. With tie, the subscription that paid for the kit, if any, is theirs from now on.
+func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, person subscriber.ID, tie bool) error {
+	tied := in.plan.subscription(in.step)
+	tie = tie && tied.ID != 0 && in.Original == 0 && in.step.line.kits[0] == in.step // a further unit does not speak for its subscription
+	if in.Decisions.Assigned && in.Person == person && (!tie || tied.Chosen && tied.Person == person) {
+		return ErrAlreadyDone
+	}
+	if record, _ := subscriber.Get(tx.Reader, person); record == nil {
+		return refuse("there is no subscriber %[1]s; add them <with `onekit subscribers set %[1]s`|first>", person)
+	}
+	if err := in.MayAssign(); err != nil {
+		return err
+	}
+	text := fmt.Sprint("assigned to subscriber ", person)
+	if tie {
+		subscriber.Tie(tx, tied.ID, person, in.ParcelName())
+		queueWhere(tx, "person = ?2 AND (state = 'held' OR state = 'waiting')", in.Person)
+		text += fmt.Sprint(", with subscription ", tied.ID)
+	}
+	if person != in.Person {
+		// What was decided about one person says nothing of another.
+		in.Decisions.Waived = slices.DeleteFunc(in.Decisions.Waived, func(r Reason) bool { return r == WrongSex || r == UnderAge || r == IdentityChanged })
+	}
+	in.Person, in.Decisions.Assigned = person, true
+	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.assigned", text))
+}
+
+// confirmName records that the kit is for its present person although the parcel has another name, so that nobody is asked again.
+func (in *Inspection) confirmName(tx *schema.Tx) {
+	in.Decisions.Assigned = true
+	if record := in.plan.people[in.Person].record; record != nil && len(in.plan.addressees()) == 0 {
+		subscriber.RememberName(tx, *record, in.ParcelName())
+	} else if id := in.SubscriptionID(); id != 0 && in.plan.subscription(in.step).Person == in.Person {
+		subscriber.Tie(tx, id, in.Person, in.ParcelName()) // the name is someone else's on the account, so it counts for this subscription only
+	}
+	queueWhere(tx, "person = ?2 AND state = 'held'", in.Person)
+}
+
+// OwnVariant returns the kit's panel for its person's sex, if the kit is for the other and the catalog has one.
+func (in *Inspection) OwnVariant() (item catalog.Item, found bool) {
+	if !in.plan.wrongSex(in.step) || in.Panel == "" {
+		return item, false
+	}
+	return in.plan.catalog.ForPanel(in.Panel, in.plan.people[in.step.Person].record.Sex)
+}
+
+// MaySwitch allows a kit whose panel is for the other sex.
+func (in *Inspection) MaySwitch() error {
+	switch _, found := in.OwnVariant(); {
+	case in.Decisions.Switched && !in.plan.wrongSex(in.step):
+		return ErrAlreadyDone
+	case !found:
+		return refuse("kit %s is not a panel that the catalog has for the other sex than its person's", in.Ref())
+	default:
+		return in.mustBeUnsent()
+	}
+}
+
+// Switch sends the same panel for the person's own sex.
+func (in *Inspection) Switch(tx *schema.Tx, by journal.Operator) error {
+	if err := in.MaySwitch(); err != nil {
+		return err
+	}
+	was := in.SKU
+	in.Item, _ = in.OwnVariant()
+	in.Decisions.Switched = true
+	return in.commit(tx, by.Did(in.Subject(), "kit.switched", fmt.Sprintf("ships %s in place of %s", in.SKU, was)))
+}
