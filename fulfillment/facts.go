@@ -56,13 +56,14 @@ func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
 			return nil, err
 		}
 	}
+	err = f.loadPeople(r)
 	for _, k := range f.kits {
 		err = cmp.Or(err, f.loadPerson(r, k.Person), f.loadTassoOrder(r, k.TassoOrderID), f.loadTassoOrder(r, k.Decisions.Link.TassoOrderID))
 	}
 	for _, s := range f.sends {
 		err = cmp.Or(err, f.loadTassoOrder(r, s.tassoOrderID))
 	}
-	return f, cmp.Or(err, f.loadPeople(r))
+	return f, err
 }
 
 // personFacts is what bears on any kit for one person.
@@ -100,12 +101,16 @@ func (f *facts) loadPerson(r schema.Reader, id subscriber.ID) error {
 	}
 	var p personFacts
 	var errs [7]error
-	if p.record, errs[0] = subscriber.Get(r, id); p.record == nil {
+	if i := slices.IndexFunc(f.account, func(s subscriber.Subscriber) bool { return s.ID == id }); i >= 0 {
+		p.record = &f.account[i]
+	} else if p.record, errs[0] = subscriber.Get(r, id); p.record == nil {
 		p.erasedAt, errs[1] = subscriber.ErasedAt(r, id)
 	}
-	p.subscription, errs[2] = subscriber.RotatingSubscription(r, id)
+	if f.charge != nil { // only a charge names subscriptions
+		p.subscription, errs[2] = subscriber.RotatingSubscription(r, id)
+	}
 	p.patient, errs[3] = tassosync.PatientOf(r, id)
-	p.unsettled, errs[4] = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_person
+	p.unsettled, errs[4] = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_unsettled
 		WHERE person = ? AND (state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate')`, id)
 	p.unlinked, errs[5] = tassosync.Unlinked(r, id)
 	// An order of someone else on the account counts only if the file has no record of them: an old file may know them by another number.

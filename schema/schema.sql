@@ -236,6 +236,7 @@ CREATE UNIQUE INDEX kits_tasso_order ON kits (tasso_order_id) WHERE tasso_order_
 CREATE UNIQUE INDEX kits_replaces ON kits (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX kits_stage ON kits (state, status);
 CREATE INDEX kits_person ON kits (person) WHERE person IS NOT NULL;
+CREATE INDEX kits_unsettled ON kits (person) WHERE state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate';
 CREATE INDEX kits_due ON kits (due_at) WHERE due_at IS NOT NULL;
 
 -- One row for each POST to Tasso, committed before it is made.
@@ -324,7 +325,7 @@ CREATE TABLE patients (
     synced_run INTEGER NOT NULL DEFAULT 0 -- the run that saw them. Any other run does not trust them
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX patients_unreadable ON patients (id) WHERE unreadable;
-CREATE INDEX patients_person ON patients (person) WHERE person IS NOT NULL;
+CREATE INDEX patients_person ON patients (person, chosen DESC, id) WHERE person IS NOT NULL;
 
 -- A patient may have been created for the person at that time, so the patients are listed before another is.
 CREATE TABLE patient_attempts (
@@ -355,6 +356,7 @@ CREATE TABLE tasso_orders (
     changed         INTEGER NOT NULL -- the kits that it may concern are yet to be queued
 ) STRICT;
 CREATE INDEX tasso_orders_patient ON tasso_orders (patient_id);
+CREATE INDEX tasso_orders_unlinked ON tasso_orders (patient_id) WHERE kit_id IS NULL;
 CREATE INDEX tasso_orders_reference ON tasso_orders (reference) WHERE kit_id IS NULL AND reference IS NOT NULL;
 CREATE INDEX tasso_orders_tracking ON tasso_orders (tracking_number) WHERE tracking_number IS NOT NULL;
 CREATE INDEX tasso_orders_fetch ON tasso_orders (fetch_at) WHERE fetch_at IS NOT NULL;

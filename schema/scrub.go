@@ -14,6 +14,7 @@ const scrubWanted Mark = "scrub_wanted"
 // WantScrub notes that personal data was deleted. secure_delete zeroes a row
 // where it stands, but not the copies that page splits left in unused space.
 func WantScrub(tx *Tx) {
+	delete(tx.marks, scrubWanted)
 	tx.Exec("INSERT INTO marks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET note = excluded.note", scrubWanted, tx.Now, rand.Text())
 }
 
@@ -40,6 +41,7 @@ func (db *DB) Scrub(ctx context.Context) error {
 		return fmt.Errorf("scrubbing the file: %w", err)
 	}
 	return db.Write(ctx, func(tx *Tx) error {
+		delete(tx.marks, scrubWanted)
 		tx.Exec("DELETE FROM marks WHERE name = ? AND note = ?", scrubWanted, note)
 		return nil
 	})

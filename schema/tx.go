@@ -23,7 +23,8 @@ type Tx struct {
 	// Now is the time of everything that the transaction writes.
 	Now Time
 
-	err error
+	err   error
+	marks map[Mark]markRow // those read so far
 	// rolledBack is set once SQLite has rolled back more than a savepoint, as it may on a full disk.
 	rolledBack bool
 	// diskFailed is set once a statement has met a full disk or an I/O error, even if a savepoint contained the failure.
@@ -31,7 +32,7 @@ type Tx struct {
 }
 
 func newTx(statements *statements, now Time) *Tx {
-	tx := &Tx{Now: now}
+	tx := &Tx{Now: now, marks: make(map[Mark]markRow)}
 	// Writes are never cancelled, because an interrupted one can succeed and still return an error.
 	tx.Reader = Reader{ctx: context.Background(), statements: statements, tx: tx}
 	return tx
@@ -91,6 +92,7 @@ func (tx *Tx) Try(work func(*Tx) error) error {
 	}
 	tx.err = nil
 	if failure != nil {
+		clear(tx.marks)
 		tx.Exec("ROLLBACK TO work")
 	}
 	tx.Exec("RELEASE work")

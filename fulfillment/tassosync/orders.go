@@ -165,7 +165,7 @@ func TakeChanged(tx *schema.Tx, limit int) []Order {
 // oldest first. A person with no known patient may be any patient that Tasso won't identify.
 func Unlinked(r schema.Reader, person subscriber.ID) ([]Order, error) {
 	from, to := subscriber.AccountRange(person.Account())
-	return schema.All(r, (*Order).fields, selectOrders+`INDEXED BY tasso_orders_patient
+	return schema.All(r, (*Order).fields, selectOrders+`INDEXED BY tasso_orders_unlinked
 		WHERE patient_id IN (SELECT id FROM patients WHERE person >= ?2 AND person < ?3
 			UNION ALL SELECT id FROM patients WHERE unreadable AND NOT EXISTS (SELECT 1 FROM patients WHERE person = ?1))
 		AND kit_id IS NULL ORDER BY seq`, person, from, to)

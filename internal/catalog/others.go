@@ -63,8 +63,9 @@ type otherLine struct {
 func SetOtherProducts(tx *schema.Tx, orderID int64, products []Product) {
 	stale, _ := schema.All(tx.Reader, func(l *otherLine) []any { return []any{&l.key, &l.variant} }, "SELECT name_key, variant FROM other_lines WHERE order_id = ?", orderID)
 	unknownChanged := false
-	count := func(nameKey string, by int) {
-		unknown, _ := schema.Value[bool](tx.Reader, "UPDATE other_products SET orders = orders + ?1 WHERE name_key = ?2 RETURNING ignored_by = '' AND orders = max(?1, 0)", by, nameKey)
+	// check notes a product that has just gained its first order, or lost its last.
+	check := func(nameKey string, orders int) {
+		unknown, _ := schema.Value[bool](tx.Reader, "SELECT ignored_by = '' AND orders = ? FROM other_products WHERE name_key = ?", orders, nameKey)
 		unknownChanged = unknownChanged || unknown
 	}
 	for _, p := range products {
@@ -73,13 +74,14 @@ func SetOtherProducts(tx *schema.Tx, orderID int64, products []Product) {
 		if tx.Exec("INSERT INTO other_lines VALUES (?, ?, ?) ON CONFLICT DO NOTHING", orderID, line.key, line.variant) == 0 {
 			continue
 		}
-		tx.Exec(`INSERT INTO other_products (name_key, name, title, last_at) VALUES (?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET title = excluded.title, last_at = excluded.last_at`, line.key, p.Name(), p.Title, tx.Now)
-		count(line.key, 1)
+		tx.Exec(`INSERT INTO other_products (name_key, name, title, last_at, orders) VALUES (?, ?, ?, ?, 1)
+			ON CONFLICT DO UPDATE SET orders = orders + 1, title = excluded.title, last_at = excluded.last_at`, line.key, p.Name(), p.Title, tx.Now)
+		check(line.key, 1)
 	}
 	for _, line := range stale {
 		tx.Exec("DELETE FROM other_lines WHERE order_id = ? AND name_key = ? AND variant = ?", orderID, line.key, line.variant)
-		count(line.key, -1)
+		tx.Exec("UPDATE other_products SET orders = orders - 1 WHERE name_key = ?", line.key)
+		check(line.key, 0)
 	}
 	if unknownChanged {
 		syncUnknown(tx)

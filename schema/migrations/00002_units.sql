@@ -352,7 +352,7 @@ CREATE TABLE patients (
 INSERT INTO patients (id, person, chosen, unreadable) SELECT id, customer_id, chosen, unreadable FROM old_patients;
 DROP TABLE old_patients;
 CREATE INDEX patients_unreadable ON patients (id) WHERE unreadable;
-CREATE INDEX patients_person ON patients (person) WHERE person IS NOT NULL;
+CREATE INDEX patients_person ON patients (person, chosen DESC, id) WHERE person IS NOT NULL;
 
 CREATE TABLE patient_attempts (
     person TEXT PRIMARY KEY,
@@ -368,8 +368,10 @@ CREATE UNIQUE INDEX kits_tasso_order ON kits (tasso_order_id) WHERE tasso_order_
 CREATE UNIQUE INDEX kits_replaces ON kits (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX kits_stage ON kits (state, status);
 CREATE INDEX kits_person ON kits (person) WHERE person IS NOT NULL;
+CREATE INDEX kits_unsettled ON kits (person) WHERE state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate';
 CREATE INDEX kits_due ON kits (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasso_orders_patient ON tasso_orders (patient_id);
+CREATE INDEX tasso_orders_unlinked ON tasso_orders (patient_id) WHERE kit_id IS NULL;
 CREATE INDEX tasso_orders_reference ON tasso_orders (reference) WHERE kit_id IS NULL AND reference IS NOT NULL;
 CREATE INDEX tasso_orders_tracking ON tasso_orders (tracking_number) WHERE tracking_number IS NOT NULL;
 CREATE INDEX tasso_orders_fetch ON tasso_orders (fetch_at) WHERE fetch_at IS NOT NULL;
