@@ -1,6 +1,7 @@
 package fulfillment
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -70,9 +71,17 @@ func (in *Inspection) MayRetry() error {
 		return refuse("kit %s was to replace Tasso order %s, which is no longer its unit's order", in.Ref(), in.Replaces)
 	case in.Reason.mayBeAtTasso():
 		return refuse("Tasso may have an order that is kit %[1]s; "+linkOrResend, in.Ref())
+	case in.causeStands():
+		return cmp.Or(in.mustBeUnsent(), ErrAlreadyDone)
 	default:
 		return in.mustBeUnsent()
 	}
+}
+
+// causeStands reports whether the kit is kept back by something that a retry neither overrules nor tries afresh.
+func (in *Inspection) causeStands() bool {
+	afresh := in.Attempts > 0 || in.Reason == TassoRefused || in.Reason == ByOperator || in.latestItem() != in.Item
+	return in.Reason != "" && in.step.Reason == in.Reason && !in.Reason.Waivable() && !afresh
 }
 
 // superseded reports whether the kit is a stopped replacement for an order that has since been replaced in Tasso's portal, or unlinked.

@@ -19,10 +19,15 @@ func (in *Inspection) MayAssign() error {
 	return in.mustBeUnsent()
 }
 
+// SpeaksForSubscription reports whether Assign can tie a subscription. A further unit or a replacement does not speak for one.
+func (in *Inspection) SpeaksForSubscription() bool {
+	return in.SubscriptionID() != 0 && in.Original == 0 && in.step.line.kits[0] == in.step
+}
+
 // Assign says who will give the sample. With tie, the subscription that paid for the kit, if any, is theirs from now on.
 func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, person subscriber.ID, tie bool) error {
 	tied := in.plan.subscription(in.step)
-	tie = tie && tied.ID != 0 && in.Original == 0 && in.step.line.kits[0] == in.step // a further unit does not speak for its subscription
+	tie = tie && in.SpeaksForSubscription()
 	if in.Decisions.Assigned && in.Person == person && (!tie || tied.Chosen && tied.Person == person) {
 		return ErrAlreadyDone
 	}

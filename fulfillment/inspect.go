@@ -63,6 +63,18 @@ func (in *Inspection) Destination() inbox.Address {
 // ParcelName is whom the buyer addressed the parcel to.
 func (in *Inspection) ParcelName() subscriber.Name { return in.plan.parcelName() }
 
+// SendsAt is when a kit that is cooling off or scheduled is to go, or else zero.
+func (in *Inspection) SendsAt() schema.Time {
+	switch in.Reason {
+	case CoolingOff:
+		return in.plan.sendAt(in.step)
+	case Scheduled:
+		return in.plan.date(in.step).At
+	default:
+		return 0
+	}
+}
+
 // Buyer is the customer who paid, or 0 for a guest.
 func (in *Inspection) Buyer() int64 { return in.plan.buyer() }
 

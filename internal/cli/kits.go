@@ -53,15 +53,30 @@ func (c *kitsShow) Run(a *app) error {
 		if k.CustomerID != "" {
 			p.row("Customer", k.CustomerID)
 		}
+		if k.Subscriber != nil {
+			p.field("Person", joinFilled(", ", k.Subscriber.Name(), k.Subscriber.Particulars()))
+		}
+		p.field("On the parcel", k.ParcelName)
 		p.field("Test", k.Test())
-		p.field("SKU", k.SKU)
+		p.field("SKU", joinFilled(", ", k.SKU, k.Sex))
+		p.field("Their variant", k.OwnVariant)
 		p.field("To", addressText(k.Address))
+		if k.NewestAddress != nil && k.NewestAddress.Line1 != k.Address.Line1 {
+			p.field("Newest address", addressText(*k.NewestAddress))
+		}
+		if k.SendsAt != 0 {
+			p.row("Goes at", k.SendsAt)
+		}
+		p.field("Details page", k.DetailsURL)
 		p.field("Tasso order", k.TassoOrderID)
 		p.field("Replaces", k.Replaces)
 		p.field("Written off by", k.WrittenOffBy)
 		p.field("Tracking", joinFilled(" ", k.Carrier, k.TrackingNumber, k.TrackingURL))
 		p.field("Next", k.Next.Text)
 		p.field("Version", k.Version)
+		if !k.State.Sent() {
+			printPeople(p, "ON THE ACCOUNT", k.Account)
+		}
 		printCandidates(p, k.Candidates)
 		printKitsUnder(p, "OTHER KIT", k.Siblings)
 		printTimeline(p, k.History)
@@ -70,7 +85,7 @@ func (c *kitsShow) Run(a *app) error {
 }
 
 func addressText(a admin.Address) string {
-	return joinFilled(", ", joinFilled(" ", a.FirstName, a.LastName), a.Line1, a.Line2, a.City, joinFilled(" ", a.Province, a.ZIP), a.Country)
+	return joinFilled(", ", joinFilled(" ", a.FirstName, a.LastName), a.Company, a.Line1, a.Line2, a.City, joinFilled(" ", a.Province, a.ZIP), a.Country)
 }
 
 func printCandidates(p *page, candidates []admin.Candidate) {

@@ -10,18 +10,20 @@ import (
 )
 
 type subscribersCommand struct {
-	List    subscribersList    `cmd:"" default:"withargs" help:"List subscribers."`
-	Show    subscribersShow    `cmd:"" help:"Show all about one person."`
-	Set     subscribersSet     `cmd:"" help:"Add a subscriber, or change one. A flag left out keeps its value."`
-	SetNext subscribersSetNext `cmd:"" help:"Choose the next panel, and swap the subscription to it."`
-	Import  subscribersImport  `cmd:"" help:"Add or change subscribers from a CSV file: all rows or none."`
-	Export  subscribersExport  `cmd:"" help:"Write all subscribers as CSV to standard output."`
-	Erase   subscribersErase   `cmd:"" help:"Remove a person's data for good. Asks first."`
+	List       subscribersList       `cmd:"" default:"withargs" help:"List subscribers."`
+	Show       subscribersShow       `cmd:"" help:"Show all about one person."`
+	Set        subscribersSet        `cmd:"" help:"Add a subscriber, or change one. A flag left out keeps its value."`
+	AddPerson  subscribersAddPerson  `cmd:"" help:"Add another person to a subscriber's account."`
+	ForgetName subscribersForgetName `cmd:"" help:"Forget a name on a parcel that was said to be theirs."`
+	SetNext    subscribersSetNext    `cmd:"" help:"Choose the next panel, and swap the subscription to it."`
+	Import     subscribersImport     `cmd:"" help:"Add or change subscribers from a CSV file: all rows or none."`
+	Export     subscribersExport     `cmd:"" help:"Write all subscribers as CSV to standard output."`
+	Erase      subscribersErase      `cmd:"" help:"Remove a person's data for good. Asks first."`
 }
 
 // OneCustomer is the argument of a command about a person.
 type OneCustomer struct {
-	Customer admin.PersonID `arg:"" help:"Their Shopify customer id."`
+	Customer admin.PersonID `arg:"" help:"Their Shopify customer id, or CUSTOMER-N for another person on that account."`
 }
 
 type subscribersList struct{ Paged }
@@ -37,6 +39,15 @@ func (c *subscribersList) Run(a *app) error {
 			printSubscribers(p, found.Subscribers)
 			p.more(found.Next)
 		})
+}
+
+func printPeople(p *page, heading string, people []admin.Subscriber) {
+	if len(people) > 0 {
+		p.section(heading, "NAME", "SEX", "BORN", "NEXT PANEL")
+	}
+	for _, s := range people {
+		p.row(s.ID, s.Name(), s.Sex, s.DateOfBirth, s.NextPanel)
+	}
 }
 
 func printSubscribers(p *page, people []admin.Subscriber) {
@@ -57,6 +68,7 @@ func (c *subscribersShow) Run(a *app) error {
 		func(p *page, s admin.SubscriberDetail) {
 			p.row("Customer", s.ID)
 			p.field("Name", joinFilled(" ", s.FirstName, s.LastName))
+			p.field("Also goes by", strings.Join(s.OtherNames, "; "))
 			p.field("Email", s.Email)
 			p.field("Phone", s.Phone)
 			p.field("Born", s.DateOfBirth)
@@ -68,6 +80,7 @@ func (c *subscribersShow) Run(a *app) error {
 				p.field("Renews", s.RenewsOn)
 			}
 			p.field("Tasso patient", s.PatientID)
+			printPeople(p, "ALSO ON THE ACCOUNT", s.OtherPeople)
 			printKits(p, s.Kits)
 			printProblems(p, s.Problems)
 		})
@@ -82,13 +95,46 @@ type subscribersSet struct {
 }
 
 func (c *subscribersSet) Run(a *app) error {
+	return c.run(a, func(service *admin.Admin, by admin.Operator) error {
+		return a.report(service.SetSubscriber(a.ctx, by, subscriber.ID(c.Customer), c.SubscriberChange))
+	})
+}
+
+func (c *subscribersSet) run(a *app, save func(*admin.Admin, admin.Operator) error) error {
 	products, err := c.source().Load()
 	if err != nil {
 		return err
 	}
 	c.RotationOrder, c.ByHand = admin.SplitPanels(c.Rotation), true
-	return a.create(products, func(service *admin.Admin) error {
-		return a.report(service.SetSubscriber(a.ctx, a.operator(c.OperatorFlags), subscriber.ID(c.Customer), c.SubscriberChange))
+	return a.create(products, func(service *admin.Admin) error { return save(service, a.operator(c.OperatorFlags)) })
+}
+
+type subscribersAddPerson subscribersSet
+
+func (c *subscribersAddPerson) Run(a *app) error {
+	return (*subscribersSet)(c).run(a, func(service *admin.Admin, by admin.Operator) error {
+		id, result, err := service.AddPerson(a.ctx, by, subscriber.ID(c.Customer), c.SubscriberChange)
+		if err != nil {
+			return err
+		}
+		return show(a, addedPerson{result, id}, func(p *page, added addedPerson) { p.line(added.Message) })
+	})
+}
+
+type addedPerson struct {
+	admin.Result
+	ID subscriber.ID `json:"id"`
+}
+
+type subscribersForgetName struct {
+	OneCustomer
+	Name string `arg:"" help:"The name, as they are shown to go by it."`
+	OperatorFlags
+}
+
+func (c *subscribersForgetName) Run(a *app) error {
+	return a.act(func(service *admin.Admin) (admin.Result, error) {
+		return service.ForgetName(a.ctx, a.operator(c.OperatorFlags), subscriber.ID(c.Customer), c.Name)
 	})
 }
 

@@ -174,7 +174,7 @@
     customer.
   next: >-
     <`onekit kits show {KIT}` gives their customer id. Add them with `onekit subscribers set`, which|Adding the buyer>
-    releases the kit<, or run `onekit kits assign {KIT} CUSTOMER`|. If it is for someone else, assign it to them>.
+    releases the kit<, or run `onekit kits assign {KIT} PERSON`|. If it is for someone else, assign it to them>.
   notes: >-
     For a guest's order, add the person and then assign the kit. If many appear, the shop's app has stopped calling
     `PUT /api/subscribers`.
@@ -193,25 +193,25 @@
 
 - kind: likely_gift
   title: The kit may be for someone else
-  steps: [assign, ship-anyway]
+  steps: [assign, add-person, same-person]
   meaning: >-
     The name on the parcel is not that of the kit's person: the first given name and the family name must both match.
     Sent as it is, the sample could be filed under the wrong person.
   next: >-
-    <Run `onekit kits assign {KIT} PERSON` for|Assign it to> whoever will give the sample, or
-    <`onekit kits retry {KIT}`|ship it anyway> if it is the same person.
+    <Run `onekit kits assign {KIT} PERSON` for|Assign it to> whoever will give the sample, adding them first if they are
+    new< (`onekit subscribers add-person`)|>. If it is the same person, <run `onekit kits retry {KIT}`|say so>.
   notes: >-
-    Shipping it anyway remembers the name, so a nickname is asked about once. Assigning a subscription's kit ties the
+    Saying that it is the same person remembers the name, so a nickname is asked about once. Assigning a subscription's kit ties the
     subscription to that person. Correcting the address answers nothing here.
 
 - kind: second_subscription
   title: Whose is this second subscription?
-  steps: [assign, cancel]
+  steps: [assign, add-person, cancel]
   meaning: >-
     A subscription paid for this panel, and its person already has another active one. It is often a partner's.
   next: >-
     <Run `onekit kits assign {KIT} PERSON` for|Assign it to> whoever will give the sample. If the second subscription is
-    a mistake, cancel it in Recharge and refund the order.
+    a mistake, end it in Recharge, and refund the order or <`onekit kits cancel {KIT} --note WHY`|cancel the kit>.
   notes: >-
     The answer stands for the subscription's renewals. One person has one rotation, so if both subscriptions are theirs,
     only the first rotates.
@@ -222,7 +222,8 @@
   meaning: >-
     The kit's person has no birth date or no name on record, or no sex where the test needs one.
   next: >-
-    Ask the customer, and <run `onekit subscribers set {CUSTOMER}`|edit the subscriber>. The kit then goes by itself.
+    Ask the customer, and <run `onekit subscribers set` with the id from `onekit kits show {KIT}`|edit the subscriber>.
+    The kit then goes by itself. If it is someone else's, <`onekit kits assign {KIT} PERSON`|assign it>.
 
 - kind: wrong_sex
   title: The product is for the other sex
@@ -239,8 +240,9 @@
   meaning: >-
     By their birth date, the kit's person is younger than `ONEKIT_MIN_AGE`.
   next: >-
-    If the date is wrong, <run `onekit subscribers set {CUSTOMER} --date-of-birth DATE`|edit the subscriber>. Otherwise
-    refund the order, or <`onekit kits retry {KIT}`|ship it anyway> if your rules allow it.
+    If the date is wrong, <correct it with `onekit subscribers set`|edit the subscriber>. If the kit is someone else's,
+    <`onekit kits assign {KIT} PERSON`|assign it>. Otherwise refund the order or <`onekit kits cancel {KIT} --note
+    WHY`|cancel the kit>, or <`onekit kits retry {KIT}`|ship it anyway> if your rules allow it.
 
 - kind: blocked_state
   title: The state is blocked
@@ -248,7 +250,9 @@
   meaning: >-
     The kit would go to a state in `ONEKIT_BLOCKED_STATES`.
   next: >-
-    Refund the order, or if the customer has an address elsewhere, <run `onekit kits address {KIT}`|correct the address>.
+    If the customer has an address elsewhere, <run `onekit kits address {KIT}`|correct the address>. Otherwise refund
+    the order or <`onekit kits cancel {KIT} --note WHY`|cancel the kit>, or <`onekit kits retry {KIT}`|ship it anyway> if
+    the state allows this test.
 
 - kind: on_hold
   title: The kit is on hold
@@ -258,7 +262,8 @@
     its risk of fraud as high.
   next: >-
     Remove the tag or release the hold in Shopify, and the kit goes by itself. Or <`onekit kits retry {KIT}`|ship it
-    anyway>, which is the only way to lift an operator's hold.
+    anyway>, which is the only way to lift an operator's hold. If it is not owed, <`onekit kits cancel {KIT} --note
+    WHY`|cancel it>.
 
 - kind: identity_changed
   title: Tasso's patient may be someone else
@@ -290,7 +295,7 @@
     other people.
   next: >-
     If it is for the same person, <run `onekit kits extra {KIT}`|send it to them>. If not, <`onekit kits assign {KIT}
-    CUSTOMER`|assign it>. If it is not wanted, refund it, or <`onekit kits cancel {KIT} --note WHY`|cancel it>.
+    PERSON`|assign it>. If it is not wanted, refund it, or <`onekit kits cancel {KIT} --note WHY`|cancel it>.
   notes: >-
     Different tests in one order ship by themselves.
 

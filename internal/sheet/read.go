@@ -54,18 +54,22 @@ type Row struct {
 
 // Get returns a cell without its outer spaces, and without an apostrophe that
 // only marks it as text. It is empty if the file has no such column.
-func (r Row) Get(name string) string { return unescapeCell(r.cell(name)) }
+func (r Row) Get(name string) string { return unescapeCell(r.Raw(name)) }
 
 // ID is [ParseID] for a cell. A long id that ends in zeros is taken if it has
 // the apostrophe that Get drops, or if another in its column has kept all of its digits.
-func (r Row) ID(name string) (int64, error) {
+func (r Row) ID(name string) (int64, error) { return r.IDParser(name)(r.Raw(name)) }
+
+// IDParser returns what [Row.ID] reads a column with.
+func (r Row) IDParser(name string) func(string) (int64, error) {
 	if r.table.unrounded[name] {
-		return ParseTypedID(r.cell(name))
+		return ParseTypedID
 	}
-	return ParseID(r.cell(name))
+	return ParseID
 }
 
-func (r Row) cell(name string) string {
+// Raw returns a cell as the file has it.
+func (r Row) Raw(name string) string {
 	if i := slices.Index(r.table.names, name); i >= 0 {
 		return r.cells[i]
 	}

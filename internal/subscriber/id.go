@@ -38,7 +38,7 @@ var numbered = regexp.MustCompile(`^(.*\d)-(\d+)$`)
 func ParseID(text string, parseCustomer func(string) (int64, error)) (ID, error) {
 	number := 1
 	if parts := numbered.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
-		if number, _ = strconv.Atoi(parts[2]); number < 2 || number > maxPeople {
+		if number, _ = strconv.Atoi(parts[2]); number < 2 || number > maxPeople || parts[2][0] == '0' { // 1977-02 is a spreadsheet's date
 			return "", fmt.Errorf("in %q the person's number must be from 2 to %d; the account's holder has none", text, maxPeople)
 		}
 		text = parts[1]

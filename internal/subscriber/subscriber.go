@@ -2,6 +2,7 @@
 package subscriber
 
 import (
+	"slices"
 	"strings"
 
 	"onekit/schema"
@@ -16,7 +17,7 @@ type Subscriber struct {
 	Phone       string
 	DateOfBirth string // YYYY-MM-DD
 	Sex         string // male, female or empty
-	// OtherNames are names on parcels that were said to be theirs. Only RememberName changes them.
+	// OtherNames are names on parcels that were said to be theirs. Save leaves them alone.
 	OtherNames []Name
 }
 
@@ -43,6 +44,13 @@ func RememberName(tx *schema.Tx, s Subscriber, name Name) {
 	if name != (Name{}) && !s.GoesBy(name) {
 		tx.ExecOne("UPDATE subscribers SET other_names = ? WHERE id = ?", schema.JSON(new(append(s.OtherNames, name))), s.ID)
 	}
+}
+
+// ForgetName undoes RememberName, and reports whether the name had been remembered.
+func ForgetName(tx *schema.Tx, s Subscriber, name string) bool {
+	kept := slices.DeleteFunc(slices.Clone(s.OtherNames), func(other Name) bool { return Key(other.String()) == Key(name) })
+	tx.ExecOne("UPDATE subscribers SET other_names = ? WHERE id = ?", schema.JSON(&kept), s.ID)
+	return len(kept) < len(s.OtherNames)
 }
 
 // OnAccount returns the people on an account, the holder first.

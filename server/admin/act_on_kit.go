@@ -81,9 +81,10 @@ func (s *Seen) version() string { return s.Version }
 
 // kitChange is what a request is applied to. A request that concerns another kit of the order leaves kit on that one.
 type kitChange struct {
-	tx  *schema.Tx
-	by  Operator
-	kit *fulfillment.Inspection
+	admin *Admin
+	tx    *schema.Tx
+	by    Operator
+	kit   *fulfillment.Inspection
 }
 
 // ActOnKit takes one of KitActions.
@@ -99,7 +100,7 @@ func (a *Admin) actOnKit(tx *schema.Tx, by Operator, ref string, request KitRequ
 	// The action runs before the version is compared, so that a second click is "already done" and
 	// a refusal gives its own cause. Returning an error rolls the action back.
 	named, stale := k.Ref(), request.version() != "" && request.version() != k.Version()
-	if err = request.apply(&kitChange{tx, by, k}); err == nil && stale {
+	if err = request.apply(&kitChange{a, tx, by, k}); err == nil && stale {
 		return "", errorf(Conflict, "kit %s has changed since you looked, so nothing was done; look again", named)
 	}
 	return outcomeOf(k.Kit), err

@@ -41,12 +41,12 @@ func (a *Admin) Explain(ctx context.Context, text string) (Explanation, error) {
 	var steps []journal.Entry
 	if len(found.customers) == 0 {
 		steps = rotationSteps(records)
-		for _, k := range records.Kits {
-			records.Customers = appendNew(records.Customers, k.Person) // listed, without their other orders
-		}
 	}
 	for _, id := range found.customers {
 		records.AddCustomer(id)
+	}
+	for _, k := range records.Kits {
+		records.Customers = appendNew(records.Customers, k.Person) // listed, without their other orders
 	}
 	if len(records.Subjects) == 0 { // it may be a subject such as vendor:tasso
 		subject := journal.Subject(strings.TrimSpace(text))
@@ -56,15 +56,19 @@ func (a *Admin) Explain(ctx context.Context, text string) (Explanation, error) {
 		}
 		records.Add(subject)
 	}
-	return explain(records, steps)
+	return a.explain(records, steps)
 }
 
 // SubscriberDetail is all about one person.
 type SubscriberDetail struct {
 	Subscriber
-	Kits     []Kit           `json:"kits"` // the newest first
-	Problems []Problem       `json:"problems"`
-	History  []journal.Entry `json:"history"`
+	// OtherNames are names on parcels that were said to be theirs.
+	OtherNames []string `json:"other_names"`
+	// OtherPeople share their account.
+	OtherPeople []Subscriber    `json:"other_people"`
+	Kits        []Kit           `json:"kits"` // the newest first
+	Problems    []Problem       `json:"problems"`
+	History     []journal.Entry `json:"history"`
 	// Contacts are the names and addresses on their orders and charges, for a request for their data.
 	Contacts []inbox.Contact `json:"contacts"`
 }
@@ -73,11 +77,25 @@ type SubscriberDetail struct {
 func (a *Admin) SubscriberDetail(ctx context.Context, id subscriber.ID) (SubscriberDetail, error) {
 	records := privacy.NewRecords(a.DB.Read(ctx))
 	records.AddCustomer(id)
-	all, err := explain(records, nil)
+	if id.Number() > 1 { // only the holder paid for the rest of an order
+		records.Kits = slices.DeleteFunc(records.Kits, func(k fulfillment.Kit) bool { return k.Person != id })
+	}
+	account, err := subscriber.OnAccount(records.Reader, id.Account())
+	records.Fail(err)
+	names := []string{}
+	if at := slices.IndexFunc(account, func(s subscriber.Subscriber) bool { return s.ID == id }); at >= 0 {
+		for _, name := range account[at].OtherNames {
+			names = append(names, name.String())
+		}
+		account = slices.Delete(account, at, at+1)
+	}
+	others, err := viewAll(records.Reader, account, viewSubscriber)
+	records.Fail(err)
+	all, err := a.explain(records, nil)
 	if err != nil {
 		return SubscriberDetail{}, err
 	}
-	detail := SubscriberDetail{Kits: all.Kits, Problems: all.Problems, History: all.Timeline, Contacts: []inbox.Contact{}}
+	detail := SubscriberDetail{OtherNames: names, OtherPeople: others, Kits: all.Kits, Problems: all.Problems, History: all.Timeline, Contacts: []inbox.Contact{}}
 	for _, contact := range records.Contacts {
 		if contact.Owner == "" || contact.Owner == id { // a gift ties them to someone else's order
 			detail.Contacts = appendNew(detail.Contacts, contact.Contact)
@@ -112,8 +130,8 @@ func rotationSteps(records *privacy.Records) (steps []journal.Entry) {
 }
 
 // explain describes the records. further are entries of other subjects that belong in the timeline.
-func explain(records *privacy.Records, further []journal.Entry) (all Explanation, err error) {
-	all.Kits, err = viewAll(records.Reader, records.Kits, viewKit)
+func (a *Admin) explain(records *privacy.Records, further []journal.Entry) (all Explanation, err error) {
+	all.Kits, err = viewAll(records.Reader, records.Kits, a.viewKit)
 	records.Fail(err)
 	all.Subscribers, err = subscribersByID(records.Reader, records.Customers...)
 	records.Fail(err)

@@ -147,7 +147,7 @@ func readSubscriber(row sheet.Row, parseDate func(string) (string, error)) (id s
 		}
 		return new(int(value))
 	}
-	id, err = subscriber.ParseID(row.Get("shopify_customer_id"), func(string) (int64, error) { return row.ID("shopify_customer_id") })
+	id, err = subscriber.ParseID(row.Raw("shopify_customer_id"), row.IDParser("shopify_customer_id"))
 	check("shopify_customer_id", err)
 	change = SubscriberChange{
 		Email: cell("email"), FirstName: cell("first_name"), LastName: cell("last_name"), Phone: cell("phone"), Sex: cell("sex"),
@@ -188,7 +188,7 @@ func SplitPanels(text string) (panels []string) {
 	return panels
 }
 
-// ExportSubscribers writes every subscriber as CSV that imports again unchanged.
+// ExportSubscribers writes every subscriber as CSV that imports again unchanged. Ids are gids, which no spreadsheet takes for a number or a date.
 func (a *Admin) ExportSubscribers(ctx context.Context, w io.Writer) error {
 	out := sheet.NewWriter(w)
 	var header []string

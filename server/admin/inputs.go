@@ -71,10 +71,10 @@ func (id *PersonID) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Address is inbox.Address as an operator gives it.
+// Address is inbox.Address as an operator sees or gives it. A name that is given is ignored: the parcel has its person's.
 type Address struct {
-	FirstName string `json:"first_name,omitempty" form:"first_name,half" label:"First name" kong:"-"`
-	LastName  string `json:"last_name,omitempty" form:"last_name,half" label:"Last name" kong:"-"`
+	FirstName string `json:"first_name,omitempty" kong:"-"`
+	LastName  string `json:"last_name,omitempty" kong:"-"`
 	Line1     string `json:"line1,omitempty" form:"line1,required" label:"Street" name:"line1" placeholder:"STREET" help:"Street address."`
 	Line2     string `json:"line2,omitempty" form:"line2,half" label:"Apartment or unit" name:"line2" placeholder:"UNIT" help:"Apartment or suite."`
 	City      string `json:"city,omitempty" form:"city,required,half" label:"City" placeholder:"CITY" help:"City."`
@@ -82,12 +82,18 @@ type Address struct {
 	ZIP       string `json:"zip,omitempty" form:"zip,required,half" label:"ZIP code" name:"zip" placeholder:"ZIP" help:"ZIP code."`
 	Country   string `json:"country,omitempty" form:"country,half" label:"Country" hint:"Tasso ships only within the US." kong:"-"`
 	Phone     string `json:"phone,omitempty" form:"phone,half" label:"Phone" kong:"-"`
-	Company   string `json:"company,omitempty" form:"company,half" label:"Company" kong:"-"`
+	Company   string `json:"company,omitempty" form:"company,half" label:"Company" placeholder:"NAME" help:"Company, for the second line."`
+}
+
+func (a Address) withoutName() Address {
+	a.FirstName, a.LastName = "", ""
+	return a
 }
 
 // check returns the address with its spaces tidied, if a kit can go there.
 func (a Address) check() (_ inbox.Address, err error) {
-	for _, field := range []*string{&a.FirstName, &a.LastName, &a.Line1, &a.Line2, &a.City, &a.Province, &a.ZIP, &a.Country, &a.Phone, &a.Company} {
+	a = a.withoutName()
+	for _, field := range []*string{&a.Line1, &a.Line2, &a.City, &a.Province, &a.ZIP, &a.Country, &a.Phone, &a.Company} {
 		if *field, err = plainText(*field); err != nil {
 			return inbox.Address{}, errorf(Invalid, "address: %v", err)
 		}

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"onekit/fulfillment"
@@ -19,21 +20,24 @@ var KitActions = []KitAction{{
 	Examples: []string{`'#1042' --line1 "12 Canyon Rd" --city Provo --state UT --zip 84604`},
 	form: func(k KitDetail) KitForm {
 		return KitForm{Request: &AddressRequest{Address: k.Address}, Title: "Correct the address", Submit: "Save the address",
-			Intro: "This changes where this kit goes. Correct it in Recharge too, or the next renewal will have the old address."}
+			Intro: "This changes where this kit goes, and not whom it is for. Correct it in Recharge too, or the next renewal will have the old address."}
 	},
 }, {
 	Name: "assign", Summary: "Say which subscriber will give the sample", Button: "Assign", allowed: (*fulfillment.Inspection).MayAssign,
-	Examples: []string{"'#1042' 7012345678901"},
+	Examples: []string{"'#1042' 7012345678901-2", "'#1042' 7098765432109 --this-kit-only"},
+	Detail:   "The subscription that paid for the kit becomes theirs too. `onekit subscribers add-person` adds someone to the buyer's account.",
 	form: func(KitDetail) KitForm {
-		return KitForm{Request: &AssignRequest{}, Title: "Assign to a subscriber", Submit: "Assign the kit",
-			Intro: "Tasso files the sample under this person, so name the one who will give it. They must be a subscriber already."}
+		return KitForm{Request: &AssignRequest{}, Title: "Who will give the sample?", Submit: "Assign the kit",
+			Intro: "Tasso files the sample under this person, and the kit goes out in their name."}
 	},
 }, {
 	Name: "switch", Summary: "Send a panel's variant for the person's own sex", Button: "Send their variant", allowed: (*fulfillment.Inspection).MaySwitch,
 	Examples: []string{"'#1042'"},
-	form: func(KitDetail) KitForm {
-		return KitForm{Request: &SwitchRequest{}, Title: "Send their variant", Submit: "Send their variant",
-			Intro: "This sends the same panel for the sex that the person has on record. If someone else will give the sample, assign the kit instead."}
+	form: func(k KitDetail) KitForm {
+		variant := cmp.Or(k.OwnVariant, "their variant")
+		return KitForm{Request: &SwitchRequest{}, Title: "Send their variant", Submit: "Send " + variant,
+			Intro: fmt.Sprintf("This sends %s, the %s panel for the sex that %s has on record, in place of %s. If someone else will give the sample, assign the kit instead.",
+				variant, k.Panel, k.Person, k.SKU)}
 	},
 }, {
 	Name: "hold", Summary: "Stop a kit until someone retries it", Button: "Hold", allowed: (*fulfillment.Inspection).MayHold,
@@ -70,10 +74,10 @@ var KitActions = []KitAction{{
 	Detail: "A kit that is paid for needs --note. This refunds nothing, and cancels nothing at Tasso.",
 }, {
 	Name: "replace", Summary: "Order a new kit for one that failed or was lost", Button: "Replace the kit", allowed: (*fulfillment.Inspection).MayReplace,
-	Examples: []string{`'#1042' --note "lost in the post"`}, Detail: "The new kit goes to the same address, unless you give another.",
+	Examples: []string{`'#1042' --note "lost in the post"`}, Detail: "The new kit goes to the person's newest address, unless you give another.",
 	form: func(k KitDetail) KitForm {
-		return KitForm{Request: &ReplaceRequest{Address: &k.Address}, Title: "Replace the kit", Submit: "Order a replacement", Danger: true,
-			Intro: "This orders a new kit in place of one that failed or was lost, once for each Tasso order. Check the address first."}
+		return KitForm{Request: &ReplaceRequest{Address: new(*cmp.Or(k.NewestAddress, &Address{}))}, Title: "Replace the kit", Submit: "Order a replacement", Danger: true,
+			Intro: "This orders a new kit in place of one that failed or was lost, once for each Tasso order. This is their newest address: check it first."}
 	},
 }, {
 	Name: "extra", Summary: "Send a held further unit to the same person as the order's first kit", Button: "Send to the same person", allowed: (*fulfillment.Inspection).MayOrderExtra,
@@ -110,22 +114,28 @@ func (r *AddressRequest) apply(c *kitChange) error {
 // AssignRequest says which subscriber will give the sample.
 type AssignRequest struct {
 	Seen
-	Customer PersonID `json:"shopify_customer_id" arg:"" help:"The subscriber's Shopify customer id."`
-	// Typed stands in for Customer on a page, where people know an email more often than an id.
-	Typed string `json:"-" kong:"-" form:"subscriber,required" label:"Their email or Shopify customer id"`
+	Customer    PersonID `json:"shopify_customer_id" arg:"" help:"The person's id: CUSTOMER, or CUSTOMER-N."`
+	ThisKitOnly bool     `json:"this_kit_only" help:"Leave the subscription that paid for the kit, and its renewals, with whoever has it."`
+	// NewPerson stands in for Customer, and is added to the buyer's account in the same step.
+	NewPerson *SubscriberChange `json:"-" kong:"-"`
 }
 
 func (r *AssignRequest) apply(c *kitChange) (err error) {
 	id := subscriber.ID(r.Customer)
-	if id == "" && r.Typed != "" {
-		if id, err = ParsePersonID(r.Typed); err != nil {
-			id, err = subscriberWithEmail(c.tx.Reader, r.Typed)
+	if r.NewPerson != nil {
+		if id, err = c.admin.addPerson(c.tx, c.by, c.kit.Buyer(), *r.NewPerson); err != nil && !errors.Is(err, errAlreadyDone) {
+			return err
 		}
+		withPerson, err := c.admin.inspectForAction(c.tx, c.kit.Ref().String())
+		if err != nil {
+			return err
+		}
+		*c.kit = *withPerson
 	}
-	if err != nil {
-		return err
+	if id == "" {
+		return errorf(Invalid, "name the person who will give the sample")
 	}
-	return c.kit.Assign(c.tx, c.by, id, true)
+	return c.kit.Assign(c.tx, c.by, id, !r.ThisKitOnly)
 }
 
 // SwitchRequest sends the same panel for the person's own sex.
@@ -173,14 +183,14 @@ type CancelRequest struct{ Seen }
 
 func (*CancelRequest) apply(c *kitChange) error { return c.kit.Cancel(c.tx, c.by) }
 
-// ReplaceRequest orders a new kit in place of one that failed or was lost, to the same address unless another is given.
+// ReplaceRequest orders a new kit in place of one that failed or was lost, to the person's newest address unless another is given.
 type ReplaceRequest struct {
 	Seen
 	Address *Address `json:"address" embed:""`
 }
 
 func (r *ReplaceRequest) apply(c *kitChange) error {
-	if given := r.Address; given == nil || *given == (Address{}) || *given == Address(c.kit.Destination()) {
+	if given := r.Address; given == nil || given.withoutName() == (Address{}) || given.withoutName() == Address(c.kit.NewestAddress).withoutName() {
 		return c.kit.Replace(c.tx, c.by, nil)
 	}
 	other, err := r.Address.check()

@@ -28,6 +28,10 @@ type Kit struct {
 	Why            string             `json:"why"` // Reason in words, with its particulars
 	SKU            string             `json:"sku"`
 	Title          string             `json:"title"` // the product, as the order names it
+	Panel          string             `json:"panel"`
+	Sex            string             `json:"sex"`                   // that the product is for, if only one
+	Switched       bool               `json:"switched,omitempty"`    // SKU is the person's variant, in place of the one that Title names
+	DetailsURL     string             `json:"details_url,omitempty"` // where the buyer can answer its hold
 	TassoOrderID   string             `json:"tasso_order_id"`
 	Status         tasso.Status       `json:"status"`
 	RawStatus      string             `json:"raw_status"`
@@ -43,7 +47,7 @@ type Kit struct {
 	Next journal.Message `json:"next"`
 	// Milestone is the furthest stage reached: 0 none, 1 ordered, up to 5 results ready.
 	Milestone fulfillment.Milestone `json:"milestone"`
-	Person    string                `json:"-"`
+	Person    string                `json:"person"` // their name
 }
 
 // Name is the order's name, which is what a customer quotes, and the kit's number if it is not the first.
@@ -59,21 +63,27 @@ func (k Kit) Name() string {
 // Test tells the kit from the others of its order.
 func (k Kit) Test() string {
 	test := cmp.Or(k.Title, k.SKU)
+	if k.Switched {
+		test += ", switched to " + k.Sex
+	}
 	if k.Replaces != "" {
 		test += ", a replacement"
 	}
 	return test
 }
 
-func viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
+func (a *Admin) viewKit(r schema.Reader, k fulfillment.Kit) (Kit, error) {
 	view := Kit{
 		Ref: k.Ref().String(), OrderID: k.OrderID, CustomerID: k.Person, State: k.State, Reason: k.Reason,
 		Why: withDetail(k.Reason.Text(), k.Private), SKU: k.SKU, TassoOrderID: k.TassoOrderID, Status: k.Status,
 		Replaces: k.Replaces, PaidAt: k.PaidAt, OrderedAt: k.OrderedAt(), WrittenOffBy: k.WrittenOffBy(), Milestone: k.Milestone,
+		Panel: k.Panel, Sex: k.Sex, Switched: k.Decisions.Switched,
 	}
 	label, errLabel := labelOf(r, k.OrderID, k.Person)
 	ofOrder, errKits := fulfillment.KitsOfOrder(r, k.OrderID)
-	if err := cmp.Or(errLabel, errKits); err != nil {
+	var errURL error
+	view.DetailsURL, errURL = a.Reconciler.DetailsURL(r, a.DB.Now(), &k)
+	if err := cmp.Or(errLabel, errKits, errURL); err != nil {
 		return view, err
 	}
 	for _, other := range ofOrder {
@@ -118,16 +128,31 @@ func (a *Admin) Kits(ctx context.Context, stage string, cursor int64) (page KitP
 	if len(kits) == PageSize {
 		page.Next = kits[PageSize-1].ID
 	}
-	page.Kits, err = viewAll(a.DB.Read(ctx), kits, viewKit)
+	page.Kits, err = viewAll(a.DB.Read(ctx), kits, a.viewKit)
 	return page, err
 }
 
 // KitDetail is all about one kit.
 type KitDetail struct {
 	Kit
-	Address    Address     `json:"address"`
-	Subscriber *Subscriber `json:"subscriber"`
-	Siblings   []Kit       `json:"other_kits"`
+	// Address is what Tasso holds once the kit is sent, and until then what it will be given.
+	Address Address `json:"address"`
+	// NewestAddress is where a replacement would go. It is set only if the kit can be replaced.
+	NewestAddress *Address    `json:"newest_address,omitempty"`
+	Subscriber    *Subscriber `json:"subscriber"`
+	// ParcelName is whom the buyer addressed the parcel to.
+	ParcelName string          `json:"parcel_name"`
+	Addressee  subscriber.Name `json:"-"` // ParcelName in its two parts
+	// Buyer is empty for a guest. Account has the people on their account.
+	Buyer   subscriber.ID `json:"buyer_id,omitempty"`
+	Account []Subscriber  `json:"account"`
+	// SubscriptionID is that of the subscription which an assignment would tie to the person.
+	SubscriptionID int64 `json:"recharge_subscription_id,string,omitempty"`
+	// OwnVariant is the SKU that SwitchRequest would send.
+	OwnVariant string `json:"own_variant,omitempty"`
+	// SendsAt is when a kit that is cooling off or scheduled is to go.
+	SendsAt  schema.Time `json:"sends_at"`
+	Siblings []Kit       `json:"other_kits"`
 	// NextUnit is what ExtraRequest takes to release the next held unit.
 	NextUnit   int         `json:"next_unit"`
 	Candidates []Candidate `json:"candidates"`
@@ -190,7 +215,7 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	}
 	records := privacy.NewRecords(r)
 	records.AddOrder(k.OrderID)
-	all, err := explain(records, rotationSteps(records))
+	all, err := a.explain(records, rotationSteps(records))
 	if err != nil {
 		return detail, err
 	}
@@ -202,6 +227,19 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 		return detail, err
 	} else if len(people) > 0 {
 		detail.Subscriber = &people[0]
+	}
+	if detail.Account, err = viewAll(r, k.Account(), viewSubscriber); err != nil {
+		return detail, err
+	}
+	detail.Buyer, detail.ParcelName, detail.Addressee, detail.SendsAt = subscriber.Holder(k.Buyer()), k.ParcelName().String(), k.ParcelName().Tidy(), k.SendsAt()
+	if k.SpeaksForSubscription() {
+		detail.SubscriptionID = k.SubscriptionID()
+	}
+	if item, _ := k.OwnVariant(); k.MaySwitch() == nil {
+		detail.OwnVariant = item.SKU
+	}
+	if k.MayReplace() == nil {
+		detail.NewestAddress = new(Address(k.NewestAddress).withoutName())
 	}
 	for _, order := range k.Candidates() {
 		detail.Candidates = append(detail.Candidates, Candidate{order.ID, order.Status, order.EarliestAt})
@@ -215,48 +253,4 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 		detail.ResendToken = detail.Version
 	}
 	return detail, nil
-}
-
-func whenLinkCounts(k fulfillment.Kit) string {
-	return "The link counts once Tasso shows order " + k.Decisions.Link.TassoOrderID + " to be this person's and this test's. Otherwise it is undone, and a problem says why."
-}
-
-func whatNext(k fulfillment.Kit, replacedBy string) journal.Message {
-	say := journal.Messagef
-	switch {
-	case replacedBy != "":
-		return say("Nothing: kit %s replaces it.", replacedBy)
-	case k.Reason == fulfillment.AwaitingListing:
-		return say("It goes on after a listing of Tasso's orders, from %s.", k.DueAt)
-	case k.Reason == fulfillment.AwaitingCharge || k.Reason == fulfillment.AwaitingOrder:
-		return say("It goes on when the missing details come, or without them once ONEKIT_MATCH_WAIT has passed.")
-	case k.State == fulfillment.Waiting && k.DueAt == 0:
-		return say("It goes on when the subscriber's earlier kit is settled.")
-	case k.State == fulfillment.Waiting:
-		return say("onekit tries to send it from %s.", k.DueAt)
-	case k.State == fulfillment.Sending:
-		return say("Tasso's answer is awaited. If none is recorded, the kit becomes unconfirmed.")
-	case k.Reason == fulfillment.CheckingLink:
-		return say("%s", whenLinkCounts(k))
-	case k.State == fulfillment.Unconfirmed:
-		return say("onekit looks for it in Tasso's listing, and never sends it again by itself. A person may link, resend or cancel it.")
-	case k.State == fulfillment.Held:
-		return journal.Kind(k.Reason).Advice(k.Subject())
-	case k.Reason == fulfillment.Erased:
-		return say("Nothing ships.")
-	case k.Reason == fulfillment.NoKitLine:
-		return say("Nothing ships, unless one of the order's products is added to the catalog.")
-	case k.Reason.Reversed():
-		return say("Nothing ships, unless <a person runs `onekit kits retry %s --despite %s`|someone retries it>.", k.Ref(), k.Reason)
-	case k.State.Stopped():
-		return say("Nothing ships, unless <a person runs `onekit kits retry %s`|someone retries it>.", k.Ref())
-	case k.Status == tasso.ResultsReady:
-		return say("Nothing: the results are ready.")
-	case k.WrittenOffBy() != "":
-		return say("Nothing more is owed: %s wrote it off.", k.WrittenOffBy())
-	case k.Status.Troubled():
-		return journal.KitTrouble.Advice(k.Subject())
-	default:
-		return say("onekit follows it at Tasso until the results are ready.")
-	}
 }

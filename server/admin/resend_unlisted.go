@@ -45,7 +45,7 @@ func (a *Admin) Unlisted(ctx context.Context) (UnlistedKits, error) {
 		if !k.Unlisted() {
 			continue
 		}
-		view, err := viewKit(r, k.Kit)
+		view, err := a.viewKit(r, k.Kit)
 		if list.Kits = append(list.Kits, UnlistedKit{view, k.Version()}); err != nil || len(list.Kits) == maxUnlisted {
 			return list, err
 		}

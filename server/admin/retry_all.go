@@ -56,10 +56,11 @@ func (a *Admin) RetryAll(ctx context.Context, by Operator, filter RetryFilter) (
 					if tx.Fail(err); err != nil || k.Reason != listed.Reason || !slices.Contains(reasons, k.Reason) || !k.HasSKU(filter.SKU) {
 						continue
 					}
-					if err := k.Retry(tx, by, ""); err != nil && !errors.Is(err, errAlreadyDone) {
+					if err := k.Retry(tx, by, ""); err == nil {
+						retried++
+					} else if !errors.Is(err, errAlreadyDone) {
 						return err
 					}
-					retried++
 				}
 				return nil
 			})

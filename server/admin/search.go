@@ -9,7 +9,6 @@ import (
 	"onekit/fulfillment"
 	"onekit/fulfillment/tassosync"
 	"onekit/internal/inbox"
-	"onekit/internal/sheet"
 	"onekit/internal/subscriber"
 	"onekit/rotation"
 	"onekit/schema"
@@ -41,28 +40,34 @@ func (a *Admin) Search(ctx context.Context, text string) (matches Matches, err e
 	for _, person := range people {
 		found.customers = appendNew(found.customers, person.ID)
 	}
-	if matches.Subscribers, err = subscribersByID(r, found.customers...); err != nil {
-		return matches, err
-	}
 	records := privacy.NewRecords(r)
 	for _, id := range found.orders {
 		records.AddOrder(id)
 	}
-	// One person's kits are what "where is my kit?" asks for.
-	if len(found.customers) == 1 {
-		orderIDs, err := fulfillment.OrdersWithKits(r, found.customers[0])
+	// One account's people and kits are what "where is my kit?" asks for.
+	if ids := found.customers; len(ids) > 0 && !slices.ContainsFunc(ids, func(id subscriber.ID) bool { return id.Account() != ids[0].Account() }) {
+		account, err := subscriber.OnAccount(r, ids[0].Account())
 		records.Fail(err)
-		for _, id := range orderIDs[:min(len(orderIDs), maxMatches)] {
-			records.AddOrder(id)
+		for _, person := range account {
+			found.customers = appendNew(found.customers, person.ID)
+		}
+		for _, person := range found.customers {
+			orderIDs, err := fulfillment.OrdersWithKits(r, person)
+			records.Fail(err)
+			for _, id := range orderIDs[:min(len(orderIDs), maxMatches)] {
+				records.AddOrder(id)
+			}
 		}
 	}
+	matches.Subscribers, err = subscribersByID(r, found.customers...)
+	records.Fail(err)
 	matches.Others = []string{}
 	for _, id := range slices.Concat(found.orders, found.charges) {
 		if !slices.ContainsFunc(records.Kits, func(k fulfillment.Kit) bool { return k.OrderID == id }) {
 			matches.Others = append(matches.Others, ID(id).Text())
 		}
 	}
-	matches.Kits, err = viewAll(r, records.Kits, viewKit)
+	matches.Kits, err = viewAll(r, records.Kits, a.viewKit)
 	return matches, cmp.Or(records.Err, err)
 }
 
@@ -105,11 +110,11 @@ func identify(r schema.Reader, text string) (found identities, err error) {
 	for _, prefix := range []string{"order:", "charge:", "subscriber:"} {
 		text = strings.TrimPrefix(text, prefix)
 	}
-	if ref, ok := fulfillment.ParseRef(text); ok {
-		return found, found.byNumber(r, ref.OrderID)
+	if person, err := ParsePersonID(text); err == nil { // 1042-2 has the same form, whether it is a kit or a person
+		return found, found.byNumber(r, person.Account(), person)
 	}
-	if id, err := sheet.ParseID(text); err == nil {
-		return found, found.byNumber(r, id)
+	if ref, ok := fulfillment.ParseRef(text); ok {
+		return found, found.byNumber(r, ref.OrderID, "")
 	}
 	return found, nil
 }
@@ -158,13 +163,13 @@ func (found *identities) byText(r schema.Reader, text string) error {
 	return nil
 }
 
-func (found *identities) byNumber(r schema.Reader, id int64) error {
+func (found *identities) byNumber(r schema.Reader, id int64, person subscriber.ID) error {
 	var isOrder, isCustomer bool
 	_, err := schema.One(r, func(*struct{}) []any { return []any{&isOrder, &isCustomer} }, `SELECT
 		EXISTS (SELECT 1 FROM kits WHERE order_id = ?1) OR EXISTS (SELECT 1 FROM charges WHERE order_id = ?1)
 			OR EXISTS (SELECT 1 FROM deliveries WHERE subject = 'order:' || ?1),
-		EXISTS (SELECT 1 FROM subscribers WHERE customer_id = ?1) OR EXISTS (SELECT 1 FROM kits WHERE person = CAST(?1 AS TEXT))
-			OR EXISTS (SELECT 1 FROM history WHERE subject = 'subscriber:' || ?1)`, id)
+		EXISTS (SELECT 1 FROM subscribers WHERE id = ?2) OR EXISTS (SELECT 1 FROM kits WHERE person = ?2)
+			OR EXISTS (SELECT 1 FROM history WHERE subject = 'subscriber:' || ?2)`, id, person)
 	if err != nil {
 		return err
 	}
@@ -172,7 +177,7 @@ func (found *identities) byNumber(r schema.Reader, id int64) error {
 		found.orders = appendNew(found.orders, id)
 	}
 	if isCustomer {
-		found.customers = appendNew(found.customers, subscriber.Holder(id))
+		found.customers = appendNew(found.customers, person)
 	}
 	switch charge, err := inbox.GetCharge(r, id); {
 	case err != nil:

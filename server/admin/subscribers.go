@@ -38,6 +38,15 @@ func (s Subscriber) Name() string {
 	return cmp.Or(fullName(s.FirstName, s.LastName), s.Email, "Customer "+string(s.ID))
 }
 
+// Particulars tell the subscriber from another of the same name.
+func (s Subscriber) Particulars() string {
+	born := "no birth date"
+	if s.DateOfBirth != "" {
+		born = "born " + s.DateOfBirth
+	}
+	return strings.TrimPrefix(s.Sex+", "+born, ", ")
+}
+
 func fullName(first, last string) string { return strings.TrimSpace(first + " " + last) }
 
 // Agreement is how a subscription compares with its rotation.
@@ -99,17 +108,16 @@ func findSubscriber(r schema.Reader, id subscriber.ID) (*subscriber.Subscriber, 
 	return person, err
 }
 
-func subscriberWithEmail(r schema.Reader, email string) (subscriber.ID, error) {
-	people, err := subscriber.WithEmail(r, email)
-	switch {
-	case err != nil:
-		return "", err
-	case len(people) == 0:
-		return "", errorf(NotFound, "no subscriber has the email %q", email)
-	case len(people) > 1:
-		return "", errorf(Conflict, "%d subscribers have that email; give a customer id", len(people))
+// SubscribersKnownAs returns the person with an id, or all who have an email.
+func (a *Admin) SubscribersKnownAs(ctx context.Context, text string) ([]Subscriber, error) {
+	if id, err := ParsePersonID(text); err == nil {
+		return subscribersByID(a.DB.Read(ctx), id)
 	}
-	return people[0].ID, nil
+	people, err := subscriber.WithEmail(a.DB.Read(ctx), text)
+	if err != nil {
+		return nil, err
+	}
+	return viewAll(a.DB.Read(ctx), people, viewSubscriber)
 }
 
 // Subscriber returns one subscriber.

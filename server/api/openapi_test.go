@@ -32,15 +32,17 @@ var summaries = map[string]string{
 	"POST /api/pause":        "Stop all changes to the outside",
 	"POST /api/resume":       "End a pause",
 
-	"GET /api/subscribers":                                 "List subscribers|cursor",
-	"GET /api/subscribers/:shopify_customer_id":            "One subscriber",
-	"PUT /api/subscribers/:shopify_customer_id":            "Add or change a subscriber; a field left out keeps its value",
-	"DELETE /api/subscribers/:shopify_customer_id":         "Erase a person for good",
-	"GET /api/subscribers/:shopify_customer_id/detail":     "All about one person",
-	"PUT /api/subscribers/:shopify_customer_id/next_panel": "Move a rotation, and swap its subscription",
-	"POST /api/imports/subscribers":                        "Import subscribers from CSV: all rows or none|dry_run",
-	"POST /api/imports/kits":                               "Import the previous system's kits from CSV: all rows or none|dry_run",
-	"GET /api/exports/subscribers":                         "All subscribers as CSV",
+	"GET /api/subscribers":                                   "List subscribers|cursor",
+	"GET /api/subscribers/:shopify_customer_id":              "One subscriber",
+	"PUT /api/subscribers/:shopify_customer_id":              "Add or change a subscriber; a field left out keeps its value",
+	"DELETE /api/subscribers/:shopify_customer_id":           "Erase a person for good",
+	"GET /api/subscribers/:shopify_customer_id/detail":       "All about one person",
+	"PUT /api/subscribers/:shopify_customer_id/next_panel":   "Move a rotation, and swap its subscription",
+	"POST /api/subscribers/:shopify_customer_id/people":      "Add another person to the account, under the next free number",
+	"POST /api/subscribers/:shopify_customer_id/forget_name": "Forget a name on a parcel that was said to be theirs",
+	"POST /api/imports/subscribers":                          "Import subscribers from CSV: all rows or none|dry_run",
+	"POST /api/imports/kits":                                 "Import the previous system's kits from CSV: all rows or none|dry_run",
+	"GET /api/exports/subscribers":                           "All subscribers as CSV",
 
 	"GET /api/orders":           "List kits, the newest first|stage cursor",
 	"GET /api/orders/:kit":      "An order's kit, and its history",
@@ -64,7 +66,7 @@ var summaries = map[string]string{
 }
 
 var parameterTexts = map[string]string{
-	"shopify_customer_id": "Shopify's customer id, as a number or a gid",
+	"shopify_customer_id": "Shopify's customer id, as a number or a gid. CUSTOMER-N is another person on that account",
 	"kit":                 "Shopify's order id or name. An order's second kit is ID-2",
 	"q":                   "An email, a name, or any id",
 	"cursor":              "The next_cursor of the page before",
@@ -139,7 +141,7 @@ func (all schemas) of(t reflect.Type) *jsonSchema {
 			object.Properties[key] = &jsonSchema{Type: "string"}
 		default:
 			object.Properties[key] = all.of(field.Type)
-			if strings.HasSuffix(name, "Request") && name != "SubscriberRequest" { // whose help is about flags
+			if strings.HasSuffix(name, "Request") && name != "SubscriberRequest" && name != "PersonRequest" { // whose help is about flags
 				object.Properties[key].Description = field.Tag.Get("help")
 			}
 		}

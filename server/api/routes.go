@@ -40,6 +40,10 @@ func routes(a *admin.Admin) []route {
 		})},
 		{get, "/api/subscribers/:shopify_customer_id/detail", query(func(c *call) (admin.SubscriberDetail, error) { return a.SubscriberDetail(c.ctx, c.person) })},
 		{put, "/api/subscribers/:shopify_customer_id/next_panel", action(putNextPanel)},
+		{post, "/api/subscribers/:shopify_customer_id/people", action(addPerson)},
+		{post, "/api/subscribers/:shopify_customer_id/forget_name", action(func(c *call, in forgetNameRequest) (admin.Result, error) {
+			return a.ForgetName(c.ctx, c.by, c.person, in.Name)
+		})},
 		{post, "/api/imports/subscribers", importer(a.ImportSubscribers)},
 		{post, "/api/imports/kits", importer(a.ImportKits)},
 		{get, "/api/exports/subscribers", endpoint{serve: exportSubscribers}},
@@ -88,6 +92,14 @@ type (
 	nextPanelRequest struct {
 		Panel string `json:"panel"`
 	}
+	forgetNameRequest struct {
+		Name string `json:"name" help:"One of other_names, from the person's detail."`
+	}
+	// personRequest takes the subscription's id as a number too.
+	personRequest struct {
+		admin.SubscriberChange
+		SubscriptionID *admin.ID `json:"recharge_subscription_id"`
+	}
 	resolveRequest struct {
 		IDs  []admin.ID   `json:"ids"`
 		Kind journal.Kind `json:"kind"`
@@ -102,14 +114,28 @@ type (
 	}
 	// subscriberRequest also takes, and ignores, what only GET returns, so that a reply can be sent back.
 	subscriberRequest struct {
-		admin.SubscriberChange
-		SubscriptionID *admin.ID      `json:"recharge_subscription_id"`
-		ID             admin.PersonID `json:"id"`
-		GID            admin.PersonID `json:"shopify_customer_id"`
-		Recharge       string         `json:"recharge"`
-		RenewsOn       string         `json:"renews_on"`
+		personRequest
+		ID       admin.PersonID `json:"id"`
+		GID      admin.PersonID `json:"shopify_customer_id"`
+		Recharge string         `json:"recharge"`
+		RenewsOn string         `json:"renews_on"`
 	}
 )
+
+func (in personRequest) change() admin.SubscriberChange {
+	if in.SubscriptionID != nil {
+		in.SubscriberChange.SubscriptionID = new(in.SubscriptionID.Text())
+	}
+	return in.SubscriberChange
+}
+
+func addPerson(c *call, in personRequest) (admin.Subscriber, error) {
+	id, _, err := c.admin.AddPerson(c.ctx, c.by, c.person, in.change())
+	if err != nil {
+		return admin.Subscriber{}, err
+	}
+	return c.admin.Subscriber(c.ctx, id)
+}
 
 func putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
 	for _, id := range []admin.PersonID{in.ID, in.GID} {
@@ -117,10 +143,7 @@ func putSubscriber(c *call, in subscriberRequest) (admin.Subscriber, error) {
 			return admin.Subscriber{}, admin.Invalidf("the body is of customer %s, and the path names %s", id, c.person)
 		}
 	}
-	if in.SubscriptionID != nil {
-		in.SubscriberChange.SubscriptionID = new(in.SubscriptionID.Text())
-	}
-	if _, err := c.admin.SetSubscriber(c.ctx, c.by, c.person, in.SubscriberChange); err != nil {
+	if _, err := c.admin.SetSubscriber(c.ctx, c.by, c.person, in.change()); err != nil {
 		return admin.Subscriber{}, err
 	}
 	return c.admin.Subscriber(c.ctx, c.person)

@@ -96,9 +96,9 @@ func (c *console) retryAllForm(req *request) (form, error) {
 		_, errCover := c.cover(req, &f, which)
 		return f, cmp.Or(err, errCover)
 	}
-	reasons := []option{{"", "Any of these reasons"}}
+	reasons := []option{{Value: "", Text: "Any of these reasons"}}
 	for _, reason := range fulfillment.RetriedInBulk() {
-		reasons = append(reasons, option{string(reason), sentence(reason.Text())})
+		reasons = append(reasons, option{Value: string(reason), Text: sentence(reason.Text())})
 	}
 	f.Fields = []field{
 		{Kind: selectField, Name: "reason", Label: "Reason", Value: req.query("reason"), Options: reasons},

@@ -76,26 +76,30 @@ func (c *console) routes() *http.ServeMux {
 	}
 
 	forms := map[string]func(*request) (form, error){
-		"/problems/resolve":            c.resolveForm,
-		"/kits/retry":                  c.retryAllForm,
-		"/kits/resend":                 c.resendUnlistedForm,
-		"/catalog/ignore":              c.ignoreForm,
-		"/kits/import":                 c.importKitsForm,
-		"/subscribers/new":             c.addSubscriberForm,
-		"/subscribers/import":          c.importSubscribersForm,
-		"/subscribers/{id}/edit":       c.editSubscriberForm,
-		"/subscribers/{id}/next-panel": c.nextPanelForm,
-		"/subscribers/{id}/erase":      c.eraseForm,
-		"/deliveries/{id}/replay":      c.replayForm,
-		"/notifications/{id}/resend":   c.resendNotificationForm,
-		"/notifications/{id}/drop":     c.dropNotificationForm,
-		"/service/repair":              c.repairForm,
-		"/service/pause":               c.pauseForm,
-		"/service/resume":              c.resumeForm,
+		"/problems/resolve":             c.resolveForm,
+		"/kits/retry":                   c.retryAllForm,
+		"/kits/resend":                  c.resendUnlistedForm,
+		"/catalog/ignore":               c.ignoreForm,
+		"/kits/import":                  c.importKitsForm,
+		"/subscribers/new":              c.addSubscriberForm,
+		"/subscribers/import":           c.importSubscribersForm,
+		"/subscribers/{id}/edit":        c.editSubscriberForm,
+		"/subscribers/{id}/add-person":  c.addPersonForm,
+		"/subscribers/{id}/forget-name": c.forgetNameForm,
+		"/kits/{ref}/add-person":        c.addAndAssignForm,
+		"/subscribers/{id}/next-panel":  c.nextPanelForm,
+		"/subscribers/{id}/erase":       c.eraseForm,
+		"/deliveries/{id}/replay":       c.replayForm,
+		"/notifications/{id}/resend":    c.resendNotificationForm,
+		"/notifications/{id}/drop":      c.dropNotificationForm,
+		"/service/repair":               c.repairForm,
+		"/service/pause":                c.pauseForm,
+		"/service/resume":               c.resumeForm,
 	}
 	for _, action := range admin.KitActions {
 		forms["/kits/{ref}/"+action.Name] = c.kitForm(action)
 	}
+	forms["/kits/{ref}/assign"] = c.assignForm // a pick from a list, which no tag can describe
 	for path, describe := range forms {
 		handler := c.private(c.action(describe))
 		mux.Handle("GET "+path, handler)

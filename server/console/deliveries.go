@@ -38,9 +38,9 @@ func (c *console) deliveries(req *request) error {
 }
 
 func anyOf[T ~string](values ...T) []option {
-	options := []option{{"", "Any"}}
+	options := []option{{Value: "", Text: "Any"}}
 	for _, value := range values {
-		options = append(options, option{string(value), plainWords(string(value))})
+		options = append(options, option{Value: string(value), Text: plainWords(string(value))})
 	}
 	return options
 }

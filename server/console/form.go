@@ -26,6 +26,10 @@ type form struct {
 	// RequiredNote, if set, makes the note that every form has required, and is its label.
 	RequiredNote string
 
+	// Lookup is a search that adds to the form's choices, and Other a way to make a new one.
+	Lookup *field
+	Other  *link
+
 	// What the person should see before they decide.
 	Kit    *admin.KitDetail
 	Covers []covered
@@ -71,7 +75,7 @@ type field struct {
 	Options  []option
 }
 
-type option struct{ Value, Text string }
+type option struct{ Value, Text, Detail string }
 
 func (c *console) action(describe func(*request) (form, error)) func(*request) error {
 	return func(req *request) error {

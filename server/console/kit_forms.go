@@ -13,29 +13,32 @@ import (
 func (c *console) kitForm(action admin.KitAction) func(*request) (form, error) {
 	return func(req *request) (form, error) {
 		kit, err := c.admin.Kit(req.ctx, req.http.PathValue("ref"))
-		offered := action.Form(kit)
-		fields, targets := fieldsOf(offered.Request)
-		for i, f := range fields {
-			if f.Kind == textField && f.Value == "" {
-				fields[i].Value = req.query(f.Name) // a link may fill it in
-			}
+		return c.formOf(req, kit, action.Form(kit)), err
+	}
+}
+
+func (c *console) formOf(req *request, kit admin.KitDetail, offered admin.KitForm) form {
+	fields, targets := fieldsOf(offered.Request)
+	for i, f := range fields {
+		if f.Kind == textField && f.Value == "" {
+			fields[i].Value = req.query(f.Name) // a link may fill it in
 		}
-		var requiredNote string
-		if offered.NeedsNote {
-			requiredNote = "Why"
-		}
-		return form{
-			RequiredNote: requiredNote, Title: offered.Title, Intro: offered.Intro, Submit: offered.Submit, Danger: offered.Danger, Fields: fields,
-			Kit: &kit, Back: link{Text: kit.Name(), Path: kitPath(kit.Ref)},
-			run: func(by admin.Operator) (admin.Result, error) {
-				for i, target := range targets {
-					if err := setField(target, req.posted(fields[i].Name)); err != nil {
-						return admin.Result{}, admin.Invalidf("%s: %q is not a number", fields[i].Name, req.posted(fields[i].Name))
-					}
+	}
+	var requiredNote string
+	if offered.NeedsNote {
+		requiredNote = "Why"
+	}
+	return form{
+		RequiredNote: requiredNote, Title: offered.Title, Intro: offered.Intro, Submit: offered.Submit, Danger: offered.Danger, Fields: fields,
+		Kit: &kit, Back: link{Text: kit.Name(), Path: kitPath(kit.Ref)},
+		run: func(by admin.Operator) (admin.Result, error) {
+			for i, target := range targets {
+				if err := setField(target, req.posted(fields[i].Name)); err != nil {
+					return admin.Result{}, admin.Invalidf("%s: %q is not a number", fields[i].Name, req.posted(fields[i].Name))
 				}
-				return c.admin.ActOnKit(req.ctx, by, kit.Ref, offered.Request)
-			},
-		}, err
+			}
+			return c.admin.ActOnKit(req.ctx, by, kit.Ref, offered.Request)
+		},
 	}
 }
 

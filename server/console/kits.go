@@ -88,18 +88,17 @@ func (k *kitPage) Outlook() string {
 // Buttons are the actions that the kit allows.
 func (k *kitPage) Buttons() []link {
 	steps := slices.Clone(k.Actions)
-	for i, action := range steps {
-		switch {
-		case action == "retry" && k.Overrules():
-			steps[i] = "ship-anyway"
-		case action == "cancel" && k.State == fulfillment.Ordered:
-			steps[i] = "write-off"
-		}
+	if at := slices.Index(steps, "cancel"); at >= 0 && k.State == fulfillment.Ordered {
+		steps[at] = "write-off"
+	}
+	links := buttons(steps, kitSubject(k.Kit), k.CustomerID)
+	if at := slices.Index(steps, "retry"); at >= 0 {
+		links[at].Text = admin.RetryButton(k.Reason)
 	}
 	if k.Reason == fulfillment.NoSubscriber {
-		steps = append([]string{"add-subscriber"}, steps...)
+		links = append(buttons([]string{"add-subscriber"}, kitSubject(k.Kit), k.CustomerID), links...)
 	}
-	return buttons(steps, kitSubject(k.Kit), k.CustomerID)
+	return links
 }
 
 // progressStep is one stage of a kit, or one panel of a rotation.
@@ -129,7 +128,7 @@ func (k *kitPage) Track() []progressStep {
 // AddressLines is the address as it would stand on a parcel.
 func (k *kitPage) AddressLines() (lines []string) {
 	a := k.Address
-	for _, line := range []string{a.FirstName + " " + a.LastName, a.Line1, a.Line2, a.City + ", " + a.Province + " " + a.ZIP, a.Country, a.Phone} {
+	for _, line := range []string{a.FirstName + " " + a.LastName, a.Company, a.Line1, a.Line2, a.City + ", " + a.Province + " " + a.ZIP, a.Country, a.Phone} {
 		if line = strings.Trim(line, " ,"); line != "" {
 			lines = append(lines, line)
 		}

@@ -3,6 +3,7 @@ package console
 import (
 	"strings"
 
+	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/subscriber"
 	"onekit/server/admin"
@@ -12,6 +13,8 @@ import (
 // In a path {subject} stands for the subject's own page, and {customer} for the customer's id.
 var pageSteps = map[string]link{
 	"ship-anyway":     {Text: "Ship anyway", Path: "{subject}/retry"},
+	"same-person":     {Text: admin.RetryButton(fulfillment.LikelyGift), Path: "{subject}/retry"},
+	"add-person":      {Text: "Add them", Path: "{subject}/add-person"},
 	"write-off":       {Text: "Write off", Path: "{subject}/cancel", Danger: true},
 	"add-subscriber":  {Text: "Add the subscriber", Path: "/subscribers/new?customer={customer}"},
 	"edit-subscriber": {Text: "Edit the subscriber", Path: "/subscribers/{customer}/edit"},

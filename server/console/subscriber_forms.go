@@ -17,7 +17,7 @@ func (c *console) subscriberFields(ctx context.Context, s admin.Subscriber) []fi
 	if products, err := c.admin.Catalog(c.admin.DB.Read(ctx)); err == nil {
 		hint += ", such as " + strings.Join(products.Panels(), " | ")
 	}
-	sexes := []option{{"", "Not known"}, {"female", "Female"}, {"male", "Male"}}
+	sexes := []option{{Text: "Not known"}, {Value: "female", Text: "Female"}, {Value: "male", Text: "Male"}}
 	return []field{
 		{Kind: textField, Name: "first_name", Label: "First name", Value: s.FirstName, Half: true},
 		{Kind: textField, Name: "last_name", Label: "Last name", Value: s.LastName, Half: true},
@@ -80,7 +80,8 @@ func (c *console) addSubscriberForm(req *request) (form, error) {
 	return form{
 		Title: "Add a subscriber", Submit: "Add the subscriber", Back: link{Text: "Subscribers", Path: "/subscribers"},
 		Intro: "Any kit that is held for them is released. Leave the rotation empty for someone who buys single kits.",
-		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: req.query("customer"), Required: true}},
+		Fields: append([]field{{Kind: textField, Name: "customer", Label: "Shopify customer id", Value: req.query("customer"), Required: true,
+			Hint: "For a second person on one account, use \"Add a person\" on the holder's page."}},
 			c.subscriberFields(req.ctx, buyer)...),
 		run: func(by admin.Operator) (_ admin.Result, err error) {
 			if id, err = admin.ParsePersonID(req.posted("customer")); err != nil {
@@ -101,7 +102,7 @@ func (c *console) nextPanelForm(req *request) (form, error) {
 	s, err := c.admin.Subscriber(req.ctx, req.person())
 	panel := field{Kind: radioField, Name: "panel", Label: "Next panel", Value: s.NextPanel, Required: true}
 	for _, id := range s.RotationOrder {
-		panel.Options = append(panel.Options, option{id, id})
+		panel.Options = append(panel.Options, option{Value: id, Text: id})
 	}
 	return form{
 		Title: "Set the next panel", Submit: "Set the next panel", Fields: []field{panel}, Back: backTo(s),
@@ -114,10 +115,13 @@ func (c *console) nextPanelForm(req *request) (form, error) {
 
 func (c *console) eraseForm(req *request) (form, error) {
 	detail, err := c.admin.SubscriberDetail(req.ctx, req.person())
-	id := string(detail.ID)
+	id, others := string(detail.ID), ""
+	if n := len(detail.OtherPeople); n > 0 && detail.ID.Number() == 1 {
+		others = fmt.Sprintf("They hold the account, so everyone else on it (%d) is erased too. ", n)
+	}
 	return form{
 		Title: "Erase this person", Submit: "Erase for good", Danger: true, Back: backTo(detail.Subscriber),
-		Intro: "Their name, contact details, addresses and rotation are removed from onekit, and their unsent kits are stopped. " +
+		Intro: "Their name, contact details, addresses and rotation are removed from onekit, and their unsent kits are stopped. " + others +
 			"This can't be undone. Earlier backups, and the vendors, keep their own copies.",
 		Fields: []field{{Kind: textField, Name: "confirm", Label: "Type their customer id, " + id + ", to confirm", Required: true}},
 		run: func(by admin.Operator) (admin.Result, error) {
