@@ -113,6 +113,8 @@ func (in *Inspection) Retry(tx *schema.Tx, by journal.Operator, despite Reason) 
 		in.Decisions.HeldBy = ""
 	case in.Reason == OnHold: // a hold of another kind stops it again
 		in.Decisions.HoldsLifted = append(in.Decisions.HoldsLifted, in.plan.shopHolds(&in.Kit)...)
+	case in.Reason == BlockedState:
+		in.Decisions.StateAllowed = in.plan.stateCode(&in.Kit)
 	case in.Reason == LikelyGift:
 		in.confirmName(tx)
 	case in.Reason.Waivable():

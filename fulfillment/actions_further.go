@@ -53,11 +53,11 @@ func (in *Inspection) Replace(tx *schema.Tx, by journal.Operator, address *inbox
 	k.Item, k.Person = in.step.Item, in.Person
 	k.Configuration = in.configuration()
 	k.Decisions.WriteOff, k.Decisions.Assigned, k.Decisions.Switched = WriteOff{}, true, was.Switched
-	k.Decisions.Address, k.Decisions.HoldsLifted = cmp.Or(address, &in.NewestAddress), was.HoldsLifted
+	k.Decisions.Address, k.Decisions.HoldsLifted, k.Decisions.StateAllowed = cmp.Or(address, &in.NewestAddress), was.HoldsLifted, was.StateAllowed
 	if address != nil {
 		k.Decisions.AddressAt = tx.Now
 	}
-	k.Decisions.Waived, k.Decisions.RefundSeen = append(slices.Clone(was.Waived), BeforeStart), in.plan.refundedWithoutLines()
+	k.Decisions.Waived, k.Decisions.RefundSeen = append(in.waivedExcept(IdentityChanged), BeforeStart), in.plan.refundedWithoutLines()
 	k.Decisions.Dismissed = slices.Concat(k.Decisions.Dismissed, was.Dismissed)
 	k.restart(tx.Now)
 	in.Kit, in.step = k, next
@@ -67,9 +67,17 @@ func (in *Inspection) Replace(tx *schema.Tx, by journal.Operator, address *inbox
 // MayOrderExtra allows a kit of an order that has a further unit on hold.
 func (in *Inspection) MayOrderExtra() error {
 	if in.NextUnit() > len(in.units()) {
-		return refuse("order %d has no further kit on hold", in.OrderID)
+		return in.noFurtherKit("has no further kit on hold")
 	}
 	return nil
+}
+
+// noFurtherKit refuses for lack of a further unit. Those of an upgraded order are claimed only once the service has started.
+func (in *Inspection) noFurtherKit(clause string) error {
+	if in.plan.timers.upgraded {
+		return refuse("the further kits of order %d are not known until the service has started on the upgraded file; start it first", in.OrderID)
+	}
+	return refuse("order %d %s", in.OrderID, clause)
 }
 
 // OrderExtra sends the order's unit-th kit to the same person and address as its first, and leaves the
@@ -80,7 +88,7 @@ func (in *Inspection) OrderExtra(tx *schema.Tx, by journal.Operator, unit int) e
 		unit = max(slices.IndexFunc(units, func(s *step) bool { return s.ID == in.ID })+1, 2)
 	}
 	if unit < 1 || unit > len(units) {
-		return refuse("order %d paid for no further kit: it has %d", in.OrderID, len(units))
+		return in.noFurtherKit(fmt.Sprint("paid for no further kit: it has ", len(units)))
 	}
 	first := units[0].stored
 	if in.Kit, in.step = units[unit-1].stored, units[unit-1]; !in.heldAsFurther() {
@@ -88,7 +96,8 @@ func (in *Inspection) OrderExtra(tx *schema.Tx, by journal.Operator, unit int) e
 	}
 	in.Decisions.Waived = append(in.Decisions.Waived, ExtraKits, FoundLate)
 	if in.Decisions.Address = cmp.Or(in.Decisions.Address, first.Decisions.Address); !in.Decisions.Assigned {
-		in.Person, in.Decisions.Assigned = first.Person, first.Decisions.Assigned || first.State.Sent()
+		in.setPerson(first.Person)
+		in.Decisions.Assigned = first.Decisions.Assigned || first.State.Sent()
 	}
 	if first.waives(LikelyGift) {
 		in.Decisions.Waived = append(in.Decisions.Waived, LikelyGift)

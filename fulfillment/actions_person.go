@@ -2,7 +2,6 @@ package fulfillment
 
 import (
 	"fmt"
-	"slices"
 
 	"onekit/internal/catalog"
 	"onekit/internal/journal"
@@ -43,11 +42,8 @@ func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, person subscrib
 		queueWhere(tx, "person = ?2 AND (state = 'held' OR state = 'waiting')", in.Person)
 		text += fmt.Sprint(", with subscription ", tied.ID)
 	}
-	if person != in.Person {
-		// What was decided about one person says nothing of another.
-		in.Decisions.Waived = slices.DeleteFunc(in.Decisions.Waived, func(r Reason) bool { return r == WrongSex || r == UnderAge || r == IdentityChanged })
-	}
-	in.Person, in.Decisions.Assigned = person, true
+	in.setPerson(person)
+	in.Decisions.Assigned = true
 	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.assigned", text))
 }
 

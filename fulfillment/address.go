@@ -72,6 +72,12 @@ func (f *facts) address(k *Kit) inbox.Address {
 	return f.parcel()
 }
 
+// stateCode is that of the state where the kit should go, or empty if its address is bad.
+func (f *facts) stateCode(k *Kit) string {
+	address, _ := tassoAddress(f.address(k))
+	return address.State
+}
+
 // newestAddress returns where a kit's person was last known to live: the address of their latest kit, or a later correction of an earlier one's.
 func newestAddress(r schema.Reader, k *Kit) (newest inbox.Address, err error) {
 	kits, err := schema.All(r, (*Kit).fields, selectKits+"WHERE person = ? AND state <> 'skipped' OR id = ?", k.Person, k.ID)

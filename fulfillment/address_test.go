@@ -22,7 +22,7 @@ func TestChargeSuppliesWhatTheOrderLacks(t *testing.T) {
 	for _, edit := range []func(*shopifysim.Order){
 		func(o *shopifysim.Order) { o.Anonymous = true },
 		func(o *shopifysim.Order) { o.Customer = shopifysim.Customer{} },
-		func(o *shopifysim.Order) { o.Address.Line1 = "1 Stale Street" },
+		func(o *shopifysim.Order) { o.Address.Line1, o.Address.City = "1 Partial Street", "" },
 	} {
 		sale := r.SellFirstKit(shopsim.EditOrder(edit))
 		if got, want := r.WantShipped(sale).OrderedTo, sale.Customer.Address; got.Line1 != want.Line1 || got.State != want.State {
@@ -43,7 +43,8 @@ func TestStateNamesBecomeCodes(t *testing.T) {
 	for name, code := range map[string]string{
 		"new york": "NY", "District of Columbia": "DC", "Puerto Rico": "PR", "Guam": "GU", "Armed Forces Europe": "AE", "WA": "WA",
 	} {
-		sale := r.SellFirstKit(shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.Address.Province = name }))
+		sale := r.SellFirstKit(shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.Address.Province = name }),
+			shopsim.EditOrder(func(o *shopifysim.Order) { o.Address = shopifysim.Address{} }))
 		if got := r.WantShipped(sale).OrderedTo.State; got != code {
 			t.Errorf("%s became %s, want %s", name, got, code)
 		}

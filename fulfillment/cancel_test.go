@@ -20,7 +20,7 @@ func TestReversalInEveryOrderOfArrival(t *testing.T) {
 	for name, reverse := range rigtest.Reversals() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := rigtest.NewCaughtUp(t)
+			r := rigtest.NewCaughtUp(t, rigtest.NoShopifyAdmin) // the last look would see each reversal before its webhook
 			for _, arrivals := range rigtest.Permutations(paid, charged, reversed) {
 				t.Log(arrivals)
 				sale := r.Checkout(r.NewSubscriber(), shopsim.Performance, shopsim.WithItem(shopsim.NonKit()))

@@ -137,8 +137,13 @@ func TestUnitAddedAfterASentKitWasTakenOffIsHeldAsAnExchange(t *testing.T) {
 	}{
 		"refunded, then added": {addOn, func(s shopsim.Sale) { r.Sell(r.Refund(s.OrderID)); addPaidLine(r, s, addOn) }},
 		"the same test again":  {kit, func(s shopsim.Sale) { r.Sell(r.Refund(s.OrderID)); addPaidLine(r, s, kit) }},
-		"the refund is lost":   {addOn, func(s shopsim.Sale) { r.Refund(s.OrderID); addPaidLine(r, s, addOn) }},
-		"found by the sweep":   {addOn, func(s shopsim.Sale) { r.Exchange(s.OrderID, s.KitLineID, addOn); r.Live(1, time.Minute) }},
+		"its line is raised": {kit, func(s shopsim.Sale) {
+			r.Sell(r.Refund(s.OrderID))
+			r.Sell(r.AddUnits(s.OrderID, s.KitLineID, 1))
+			payBalance(r, s)
+		}},
+		"the refund is lost": {addOn, func(s shopsim.Sale) { r.Refund(s.OrderID); addPaidLine(r, s, addOn) }},
+		"found by the sweep": {addOn, func(s shopsim.Sale) { r.Exchange(s.OrderID, s.KitLineID, addOn); r.Live(1, time.Minute) }},
 	} {
 		t.Log(name)
 		sale := sellProducts(r, kit)

@@ -8,10 +8,7 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
-	"onekit/internal/subscriber"
-	"onekit/recharge/rechargesim"
 	"onekit/server"
-	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
 )
 
@@ -37,8 +34,8 @@ func TestOrderIsShippedSkippedOrHeld(t *testing.T) {
 		"no city":                  {func(o *order) { o.Address.City = "" }, fulfillment.Held, fulfillment.BadAddress, journal.BadAddress},
 		"no address":               {func(o *order) { o.Address = shopifysim.Address{} }, fulfillment.Held, fulfillment.BadAddress, journal.BadAddress},
 		"gift":                     {func(o *order) { o.Address.FirstName, o.Address.LastName = "Some", "Other" }, fulfillment.Held, fulfillment.LikelyGift, journal.LikelyGift},
-		"same last name":           {func(o *order) { o.Address.FirstName = "Some" }, fulfillment.Ordered, "", ""},
-		"same first name":          {func(o *order) { o.Address.LastName = "Other" }, fulfillment.Ordered, "", ""},
+		"same last name":           {func(o *order) { o.Address.FirstName = "Some" }, fulfillment.Held, fulfillment.LikelyGift, journal.LikelyGift},
+		"same first name":          {func(o *order) { o.Address.LastName = "Other" }, fulfillment.Held, fulfillment.LikelyGift, journal.LikelyGift},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -78,23 +75,5 @@ func TestKitWaitsForItsSubscriber(t *testing.T) {
 	r.Enrol(sale.Customer)
 	r.Drain()
 	r.WantAllShippedOnce()
-	r.WantProblems()
-}
-
-func TestOperatorOverridesAGift(t *testing.T) {
-	t.Parallel()
-	r := rigtest.NewCaughtUp(t)
-	gift := shopsim.EditCharge(func(c *rechargesim.Charge) {
-		c.Customer.Address.FirstName, c.Customer.Address.LastName = "Some", "Other"
-	})
-	corrected, assigned, recipient := r.SellFirstKit(gift), r.SellFirstKit(gift), r.NewSubscriber()
-	r.WantOrders(0)
-	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(corrected), &admin.AddressRequest{Address: admin.Address{Line1: "5 Right Road", City: "Reno", Province: "NV", ZIP: "89501"}}))
-	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(assigned), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(recipient.ID))}))
-	r.Drain()
-	if got := r.WantShipped(corrected).OrderedTo.Line1; got != "5 Right Road" {
-		t.Errorf("shipped to %s", got)
-	}
-	r.WantCount("kits for the recipient", len(r.Shipped(recipient)), 1)
 	r.WantProblems()
 }

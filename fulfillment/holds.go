@@ -74,8 +74,8 @@ var holds = []hold{
 		return false, ""
 	}},
 	{BlockedState, true, func(p *plan, s *step) (bool, string) {
-		address, _ := tassoAddress(p.address(&s.Kit))
-		return slices.Contains(p.BlockedStates, address.State), address.State
+		state := p.stateCode(&s.Kit)
+		return slices.Contains(p.BlockedStates, state) && state != s.Decisions.StateAllowed, state
 	}},
 	{IdentityChanged, true, func(p *plan, s *step) (bool, string) {
 		held := p.people[s.Person].patient.Details

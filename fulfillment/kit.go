@@ -94,6 +94,10 @@ type Decisions struct {
 	Resend      Resend         `json:"resend,omitzero"`
 	Link        Link           `json:"link,omitzero"`
 	WriteOff    WriteOff       `json:"write_off,omitzero"`
+
+	StateAllowed string `json:"state_allowed,omitempty"` // the one blocked state that it may go to
+	// RefundedBefore is how many units of its line had been refunded, a sent one among them, when its own was added.
+	RefundedBefore int `json:"refunded_before,omitempty"`
 }
 
 // Resend is the latest word that Tasso does not have the kit. Each Permit allows one more send.

@@ -15,16 +15,18 @@ import (
 	"onekit/tasso/tassosim"
 )
 
-func TestPatientIsNamedByOrderThenAddressThenSubscriber(t *testing.T) {
+func TestWithNoNameOnRecordTheBuyersBecomesItElseTheRecipients(t *testing.T) {
 	t.Parallel()
 	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
-	for _, c := range []struct{ buyer, recipient, want string }{{"Buyer", "Recipient", "Buyer"}, {"", "Recipient", "Recipient"}, {"", "", "Subscriber"}} {
+	for _, c := range []struct{ record, buyer, recipient, want string }{
+		{"Ada Ann", "Ada Bea", "Ada Cleo", "Ada Ann"}, {"", "Ada Bea", "Ada Cleo", "Ada Bea"}, {"", "", "Ada Cleo", "Ada Cleo"},
+	} {
 		customer := r.NewCustomer()
-		customer.FirstName = "Subscriber"
+		customer.FirstName = c.record
 		sale := r.Sell(r.BuyWith(r.Enrol(customer), []shopsim.Product{shopsim.OneOffKit()},
 			shopsim.EditOrder(func(o *shopifysim.Order) { o.Customer.FirstName, o.Address.FirstName = c.buyer, c.recipient })))
-		if got := r.Tasso.Patient(r.WantShipped(sale).PatientID).FirstName; got != c.want {
-			t.Errorf("the patient is named %s, want %s", got, c.want)
+		if got, kept := r.WantShipped(sale).OrderedFor.FirstName, r.Subscriber(customer).FirstName; got != c.want || kept != c.want {
+			t.Errorf("the patient is named %s and the subscriber %s, want %s", got, kept, c.want)
 		}
 	}
 }

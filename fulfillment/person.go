@@ -46,11 +46,19 @@ func (p *plan) choosePerson(s *step) {
 	if settled && s.Person != "" {
 		return
 	}
-	s.Person = cmp.Or(p.subscription(s).Person, subscriber.Holder(p.buyer()))
-	if p.subscription(s).Person == "" && slices.ContainsFunc(p.account, func(other subscriber.Subscriber) bool { return other.ID != s.Person }) {
+	person := cmp.Or(p.subscription(s).Person, subscriber.Holder(p.buyer()))
+	if p.subscription(s).Person == "" && slices.ContainsFunc(p.account, func(other subscriber.Subscriber) bool { return other.ID != person }) {
 		if named := p.addressees(); len(named) == 1 {
-			s.Person = named[0]
+			person = named[0]
 		}
+	}
+	s.setPerson(person)
+}
+
+// setPerson changes whose kit it is. What was overruled for one person says nothing of another.
+func (k *Kit) setPerson(person subscriber.ID) {
+	if person != k.Person {
+		k.Person, k.Decisions.Waived = person, k.waivedExcept(WrongSex, UnderAge, IdentityChanged)
 	}
 }
 

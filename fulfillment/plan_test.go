@@ -40,7 +40,7 @@ type book struct {
 // newBook has a subscriber and no order, in a shop with no Recharge, on a service that has settled.
 func newBook() *book {
 	products, _ := catalog.New([]catalog.Item{panelItem, ironItem, zincItem})
-	b, buyer := &book{}, subscriber.Subscriber{ID: subscriber.Holder(testBuyer), DateOfBirth: "1980-01-01", Sex: "female"}
+	b, buyer := &book{}, subscriber.Subscriber{ID: subscriber.Holder(testBuyer), FirstName: "Ada", LastName: "Example", DateOfBirth: "1980-01-01", Sex: "female"}
 	b.order.ID, b.tassoOrders = testOrderID, make(map[string]tassosync.Order)
 	b.people = map[subscriber.ID]personFacts{buyer.ID: {record: &buyer}}
 	b.account = []subscriber.Subscriber{buyer}

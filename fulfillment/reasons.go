@@ -141,6 +141,11 @@ func (k *Kit) waives(reason Reason) bool {
 	})
 }
 
+// waivedExcept returns a copy of the kit's waivers without some.
+func (k *Kit) waivedExcept(reasons ...Reason) []Reason {
+	return slices.DeleteFunc(slices.Clone(k.Decisions.Waived), func(r Reason) bool { return slices.Contains(reasons, r) })
+}
+
 // planned reports whether a kit that waits for the reason is meant to, and so is not late.
 func (r Reason) planned() bool { return r == CoolingOff || r == Scheduled }
 

@@ -22,6 +22,25 @@ type unitLine struct {
 
 func (l *unitLine) inCatalog() bool { return l.item.SKU != "" }
 
+// reversedUnits counts the units that were cancelled, refunded or removed.
+func (l *unitLine) reversedUnits() int { return l.Quantity - l.kept - l.awaited }
+
+// refundedAfterSend returns reversedUnits if the line's stored kits that are unsent are too few to account for them, and else 0.
+func (l *unitLine) refundedAfterSend() int {
+	sent, unsent := 0, 0
+	for _, s := range l.kits {
+		if s.State.Sent() {
+			sent++
+		} else if s.ID != 0 {
+			unsent++
+		}
+	}
+	if sent == 0 || unsent >= l.reversedUnits() {
+		return 0
+	}
+	return l.reversedUnits()
+}
+
 // claimUnits gives each paid unit a kit, and each kit its line. A kit that exists is matched before any is added.
 func (p *plan) claimUnits() {
 	for _, sold := range p.facts.lines() {
@@ -49,7 +68,9 @@ func (p *plan) claimUnits() {
 	for _, l := range p.lines {
 		// A line that has a kit stays a kit line, even if the catalog has dropped it.
 		for (l.inCatalog() || len(l.kits) > 0) && len(l.kits) < l.paid && len(p.steps) < maxUnits {
-			p.bind(p.newKit(), l)
+			s := p.newKit()
+			s.Decisions.RefundedBefore = l.refundedAfterSend()
+			p.bind(s, l)
 		}
 		if l.inCatalog() || len(l.kits) > 0 {
 			p.unclaimed += max(l.kept-len(l.kits), 0)
@@ -128,13 +149,15 @@ func (p *plan) putSubscriptionFirst() {
 
 // markReversed says which kits are no longer paid for. The units of a line are alike,
 // so a refund is taken to be for the one that it is easiest to do without, and then stays with that one.
+// It can't be for a unit that was added after it.
 func (p *plan) markReversed() {
 	stopped := func(s *step) bool { return s.sent == "" && s.Reason.Reversed() }
 	for _, l := range p.lines {
 		kits := slices.Clone(l.kits)
+		addedSince := func(s *step) bool { return s.Decisions.RefundedBefore >= l.reversedUnits() }
 		slices.SortStableFunc(kits, func(a, b *step) int {
 			return cmp.Or(trueFirst(!a.waives(LineRefunded), !b.waives(LineRefunded)), trueFirst(!stopped(a), !stopped(b)),
-				trueFirst(!a.writtenOff(), !b.writtenOff()), trueFirst(a.sent != "", b.sent != ""), trueFirst(!a.Status.Dead(), !b.Status.Dead()),
+				trueFirst(addedSince(a), addedSince(b)), trueFirst(!a.writtenOff(), !b.writtenOff()), trueFirst(a.sent != "", b.sent != ""), trueFirst(!a.Status.Dead(), !b.Status.Dead()),
 				trueFirst(a.Reason != ExtraKits, b.Reason != ExtraKits), a.Number-b.Number)
 		})
 		for _, s := range kits[min(l.kept, len(kits)):] {

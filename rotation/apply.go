@@ -122,15 +122,17 @@ func findPerson(tx *schema.Tx, charge *inbox.Charge, line PaidPanel) (person sub
 	return "", len(matches) > 1
 }
 
-// rotationFor returns a person's rotation, or nil. If a subscription has been tied to them, any other
-// rotation lets go of it, and if they have none they get one with the buyer's order of panels.
+// rotationFor returns a person's rotation, or nil. If a subscription has been tied to them, any other rotation
+// lets go of it. Someone other than the buyer who has no rotation gets one with the buyer's order of panels.
 func rotationFor(tx *schema.Tx, person subscriber.ID, charge Paid, p *Processed) *Rotation {
 	r, _ := Get(tx.Reader, person)
-	if tied, _ := subscriber.GetSubscription(tx.Reader, p.SubscriptionID); !tied.Chosen || tied.Person != person {
+	tied, _ := subscriber.GetSubscription(tx.Reader, p.SubscriptionID)
+	chosen := tied.Chosen && tied.Person == person
+	if !chosen && (r != nil || person.Number() == 1) {
 		return r
 	}
 	model, _ := OfSubscription(tx.Reader, p.SubscriptionID)
-	if model != nil && model.SubscriberID != person {
+	if chosen && model != nil && model.SubscriberID != person {
 		model.adopt(tx, 0)
 		model.SwapAt = 0
 		model.save(tx, model.Place)

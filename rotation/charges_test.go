@@ -9,6 +9,7 @@ import (
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/recharge/rechargesim"
+	"onekit/shopify/shopifysim"
 )
 
 // changeInPortal changes a subscription in Recharge's portal.
@@ -84,14 +85,21 @@ func TestChargeIsMatchedByEmailInAnyCase(t *testing.T) {
 	byEmail := shopsim.EditCharge(func(c *rechargesim.Charge) {
 		c.Customer.ShopifyID, c.Customer.Email = 0, strings.ToUpper(c.Customer.Email)
 	})
-	sale := r.SellFirstKit(byEmail)
+	guest := shopsim.EditOrder(func(o *shopifysim.Order) { o.Customer = shopifysim.Customer{} })
+	sale := r.SellFirstKit(byEmail, guest)
 	r.WantNextPanel(sale, shopsim.Longevity, 1)
 
 	sameEmail := r.NewCustomer()
 	sameEmail.Email = sale.Customer.Email
 	r.Enrol(sameEmail)
-	r.SellRenewal(sale, byEmail)
-	r.WantNextPanel(sale, shopsim.Longevity, 1)
+	r.SellRenewal(sale, byEmail) // the subscription is known to be theirs by now
+	r.WantNextPanel(sale, shopsim.Energy, 1)
+
+	r.Sell(r.Checkout(sameEmail, shopsim.Performance, byEmail, guest))
+	r.WantNextPanel(sale, shopsim.Energy, 1)
+	if got := r.Subscriber(sameEmail).NextPanel; got != shopsim.Performance {
+		t.Errorf("a charge that could be either's moved a rotation to %s", got)
+	}
 	r.WantProblems(journal.AmbiguousEmail)
 }
 

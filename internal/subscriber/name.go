@@ -25,6 +25,8 @@ func words(text string) []string {
 			return ' '
 		case unicode.IsPunct(r) || unicode.IsSymbol(r) || r == 'ʼ' || r == 'ʻ':
 			return -1
+		case r == 'ı': // its capital is I, though the collator takes it for a letter of its own
+			return 'i'
 		default:
 			return r
 		}

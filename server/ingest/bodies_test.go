@@ -46,7 +46,7 @@ func TestOlderCopyNeverOverwritesANewerOne(t *testing.T) {
 	t.Parallel()
 	r := rigtest.NewCaughtUp(t)
 	customer := r.NewCustomer()
-	sale := r.Checkout(customer, shopsim.Performance)
+	sale := r.Checkout(customer, shopsim.Performance, noOrderAddress())
 	r.Clock.Advance(time.Minute)
 	corrected := r.Recharge.UpdateCharge(sale.ChargeID, func(c *rechargesim.Charge) { c.Customer.Address.Line1 = "2 Newer Road" })
 	r.Deliver(r.SignRecharge("charge/paid", corrected.Body()))

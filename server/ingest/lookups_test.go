@@ -128,7 +128,7 @@ func TestRechargeIsAskedHoweverShortTheWait(t *testing.T) {
 		t.Run(wait.String(), func(t *testing.T) {
 			t.Parallel()
 			r := rigtest.NewCaughtUp(t, func(c *server.Config) { c.MatchWait = wait })
-			sale := r.Checkout(r.NewSubscriber(), shopsim.Performance, shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.Address.Line1 = "9 Charge St" }))
+			sale := r.Checkout(r.NewSubscriber(), shopsim.Performance, noOrderAddress(), shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.Address.Line1 = "9 Charge St" }))
 			r.Deliver(sale.Webhooks[0])
 			r.Wait(time.Minute)
 			if got := r.WantShipped(sale).OrderedTo.Line1; got != "9 Charge St" {

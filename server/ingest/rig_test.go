@@ -8,6 +8,7 @@ import (
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/server/admin"
+	"onekit/shopify/shopifysim"
 )
 
 // importSubscribers imports customers who subscribed before onekit was installed, all on the first panel, and returns their subscriptions.
@@ -24,6 +25,11 @@ func importSubscribers(r *rigtest.Rig, n int) (subscriptions []int64) {
 	_, err := r.Admin.ImportSubscribers(r.T.Context(), rigtest.Tester, strings.NewReader(file.String()), admin.ImportOptions{})
 	r.Must(err)
 	return subscriptions
+}
+
+// noOrderAddress leaves the order with no address, so that the charge's is used.
+func noOrderAddress() shopsim.Option {
+	return shopsim.EditOrder(func(o *shopifysim.Order) { o.Address = shopifysim.Address{} })
 }
 
 // setField replaces the JSON value at a path of keys, or removes it if value is empty. An array stands for its first item.
