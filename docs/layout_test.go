@@ -27,7 +27,7 @@ var layers = [][]string{
 	{"internal/sim/demo", "internal/sim/rigtest"},
 	{"internal/sim/rig"},
 	{"server"},
-	{"server/api", "server/console"},
+	{"server/api", "server/console", "server/details"},
 	{"server/admin", "server/doctor"},
 	{"server/ingest"},
 	{"server/privacy", "server/notifier", "server/backup", "server/vendors", "server/webhook", "server/listen"},

@@ -27,8 +27,10 @@ func ShipmentOf(r schema.Reader, n journal.Notification) (s notify.Shipment, err
 	if k == nil || atTasso == nil {
 		return s, fmt.Errorf("kit %s or its Tasso order is not in the file", ref)
 	}
+	order = cmp.Or(order, &inbox.Order{})
 	return notify.Shipment{
-		OrderName: cmp.Or(order, &inbox.Order{}).Name, Latest: k.Milestone.Event(), AtHome: atTasso.Status == tasso.AtPatient,
+		BuyerID: order.CustomerID, Buyer: notify.Recipient{FirstName: order.Contact.FirstName, Email: order.Contact.Email},
+		OrderName: order.Name, Latest: k.Milestone.Event(), AtHome: atTasso.Status == tasso.AtPatient,
 		Gone:           replaced || atTasso.Status.Dead() || atTasso.ReplacedBy != "" || atTasso.ID != k.TassoOrderID,
 		TrackingNumber: atTasso.TrackingNumber, Carrier: atTasso.Carrier, TrackingURL: TrackingURL(atTasso.Carrier, atTasso.TrackingNumber),
 	}, nil

@@ -6,9 +6,11 @@ import (
 
 	"github.com/julienschmidt/httprouter"
 
+	"onekit/fulfillment"
 	"onekit/internal/inbox"
 	"onekit/server/api"
 	"onekit/server/console"
+	"onekit/server/details"
 )
 
 // newRouter answers a near miss with 404. A redirect would make a sender drop the body or count a failure.
@@ -22,6 +24,10 @@ func (s *Server) publicRoutes() *httprouter.Router {
 	router := newRouter()
 	for _, sender := range []inbox.Sender{inbox.Shopify, inbox.Recharge, inbox.Joy} {
 		router.HandlerFunc(http.MethodPost, "/webhooks/"+string(sender), s.intake.Handler(sender, s.webhookObserver(sender)))
+	}
+	page := details.New(details.Config{Admin: s.admin, Log: s.log, EmailFrom: s.config.Notify.EmailFrom, PublicURL: s.config.PublicURL})
+	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost} {
+		router.Handler(method, fulfillment.DetailsPath+"*token", page)
 	}
 	router.HandlerFunc(http.MethodGet, "/healthz", s.healthz)
 	router.HandlerFunc(http.MethodHead, "/healthz", s.healthz)

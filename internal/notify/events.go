@@ -14,6 +14,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"onekit/internal/journal"
+	"onekit/internal/subscriber"
 	"onekit/schema"
 )
 
@@ -50,13 +51,16 @@ type event[Data any] struct {
 }
 
 type kitData struct {
-	Kit            string `json:"kit"`
-	OrderID        int64  `json:"shopify_order_id,string"`
-	CustomerID     int64  `json:"shopify_customer_id,string,omitempty"`
-	TassoOrderID   string `json:"tasso_order_id"`
-	TrackingNumber string `json:"tracking_number,omitempty"`
-	Carrier        string `json:"carrier,omitempty"`
-	TrackingURL    string `json:"tracking_url,omitempty"`
+	Kit            string        `json:"kit"`
+	OrderID        int64         `json:"shopify_order_id,string"`
+	CustomerID     int64         `json:"shopify_customer_id,string,omitempty"`
+	Person         subscriber.ID `json:"subscriber_id,omitempty"`
+	TassoOrderID   string        `json:"tasso_order_id,omitempty"`
+	Reason         string        `json:"reason,omitempty"`
+	DetailsURL     string        `json:"details_url,omitempty"`
+	TrackingNumber string        `json:"tracking_number,omitempty"`
+	Carrier        string        `json:"carrier,omitempty"`
+	TrackingURL    string        `json:"tracking_url,omitempty"`
 }
 
 type problemData struct {
@@ -69,17 +73,18 @@ type problemData struct {
 }
 
 type rotationData struct {
-	CustomerID int64  `json:"shopify_customer_id,string"`
-	ChargeID   int64  `json:"recharge_charge_id,string"`
-	Panel      string `json:"panel"`
-	NextPanel  string `json:"next_panel"`
-	Position   int    `json:"position"`
-	Cycle      int    `json:"cycle"`
+	CustomerID int64         `json:"shopify_customer_id,string"`
+	Person     subscriber.ID `json:"subscriber_id"`
+	ChargeID   int64         `json:"recharge_charge_id,string"`
+	Panel      string        `json:"panel"`
+	NextPanel  string        `json:"next_panel"`
+	Position   int           `json:"position"`
+	Cycle      int           `json:"cycle"`
 }
 
 // Send posts one event.
-func (e Events) Send(ctx context.Context, n journal.Notification, shipment Shipment) error {
-	body, err := e.body(e.DB.Read(ctx), n, shipment)
+func (e Events) Send(ctx context.Context, n journal.Notification, standing Standing) error {
+	body, err := e.body(e.DB.Read(ctx), n, standing)
 	if err != nil {
 		return err
 	}
@@ -99,12 +104,12 @@ func (e Events) Send(ctx context.Context, n journal.Notification, shipment Shipm
 	return e.Hook.post(ctx, http.Header{"Webhook-Id": {id}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {strings.Join(signatures, " ")}}, body)
 }
 
-func (e Events) body(r schema.Reader, n journal.Notification, shipment Shipment) ([]byte, error) {
-	notice := n.Notice
+func (e Events) body(r schema.Reader, n journal.Notification, standing Standing) ([]byte, error) {
+	notice, shipment := n.Notice, standing.Shipment
 	switch n.Event {
 	case journal.RotationAdvanced:
 		return json.Marshal(event[rotationData]{n.Event, n.At,
-			rotationData{notice.CustomerID, notice.ChargeID, notice.Panel, notice.NextPanel, notice.Position, notice.Cycle}})
+			rotationData{notice.CustomerID, personOf(notice), notice.ChargeID, notice.Panel, notice.NextPanel, notice.Position, notice.Cycle}})
 	case journal.ProblemOpened:
 		p, err := problemOf(r, n)
 		if err != nil {
@@ -112,7 +117,8 @@ func (e Events) body(r schema.Reader, n journal.Notification, shipment Shipment)
 		}
 		return json.Marshal(event[problemData]{"kit.problem", n.At, problemData{n.Subject.Name(), n.Subject.ID(), p.ID, p.Kind, p.Cause, p.NextStep()}})
 	}
-	data := kitData{Kit: n.Subject.Name(), OrderID: n.Subject.ID(), CustomerID: notice.CustomerID, TassoOrderID: notice.TassoOrderID}
+	data := kitData{Kit: n.Subject.Name(), OrderID: n.Subject.ID(), CustomerID: notice.CustomerID, Person: personOf(notice),
+		TassoOrderID: notice.TassoOrderID, Reason: notice.Reason, DetailsURL: standing.Question.URL}
 	if n.Event == journal.KitShipped {
 		if shipment.AwaitsNumber() && e.DB.Now() < n.At.Add(numberWait) {
 			return nil, NoTrackingNumber

@@ -17,13 +17,17 @@ var builtIn embed.FS
 
 // templateFiles names the template of each event that subscribers are told of.
 var templateFiles = map[string]string{
+	journal.KitAsked:       "details.txt",
 	journal.KitOrdered:     "ordered.txt",
 	journal.KitShipped:     "shipped.txt",
 	journal.KitNotReturned: "reminder.txt",
 }
 
 // templateFields are all that a template can say. No panel, product or result is among them.
-type templateFields struct{ FirstName, OrderName, TrackingNumber, Carrier, TrackingURL string }
+type templateFields struct {
+	FirstName, OrderName, TrackingNumber, Carrier, TrackingURL, DetailsURL string
+	NeedsAddress                                                           bool
+}
 
 // emailTemplate keeps the subject apart from the body, so that a newline in a field cannot end the subject.
 type emailTemplate struct{ subject, body *template.Template }
@@ -49,7 +53,7 @@ func LoadTemplates(dir string) (Templates, error) {
 		}
 	}
 	if dir != "" && !overridden {
-		return Templates{}, fmt.Errorf("%s has none of ordered.txt, shipped.txt and reminder.txt", dir)
+		return Templates{}, fmt.Errorf("%s has none of details.txt, ordered.txt, shipped.txt and reminder.txt", dir)
 	}
 	return templates, nil
 }
@@ -68,7 +72,7 @@ func parseTemplate(name, text string) (t emailTemplate, err error) {
 		return t, err
 	}
 	// A misspelt field shows only when its branch runs, so both sides of each are tried now.
-	for _, sample := range []templateFields{{}, {"Ada", "#1001", "9400100000000000000000", "USPS", "https://example.com"}} {
+	for _, sample := range []templateFields{{}, {"Ada", "#1001", "9400100000000000000000", "USPS", "https://example.com", "https://example.com", true}} {
 		if _, _, err = t.render(sample); err != nil {
 			return t, err
 		}

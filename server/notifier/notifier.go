@@ -115,22 +115,26 @@ func (c Config) Open(outbox notify.Outbox, adminListen string, kits *fulfillment
 	}
 	add(to.alerts != nil, outbox.Alerter(journal.AlertHook, console, to.alerts.Alert))
 	add(len(to.operators) > 0, outbox.Alerter(journal.AlertEmail, console, to.mailer.AlertTo(to.operators, outbox.Log)))
-	add(to.events != nil, outbox.Worker(journal.Events, withShipment(db, notify.Events{DB: db, Hook: to.events, Keys: to.keys}.Send)))
-	add(c.EmailCustomers, outbox.Worker(journal.CustomerEmail, withShipment(db, notify.Customers{DB: db, Mailer: &to.mailer, Templates: to.templates}.Send)))
+	add(to.events != nil, outbox.Worker(journal.Events, withStanding(db, kits, notify.Events{DB: db, Hook: to.events, Keys: to.keys}.Send)))
+	add(c.EmailCustomers, outbox.Worker(journal.CustomerEmail, withStanding(db, kits, notify.Customers{DB: db, Mailer: &to.mailer, Templates: to.templates}.Send)))
 	add(shop != nil && !c.NoTracking, outbox.Worker(journal.Tracking, tracker{db, kits, shop}.send))
 	return n, nil
 }
 
-// withShipment passes send how things now stand with the Tasso order that a notification is about, if any.
-func withShipment(db *schema.DB, send func(context.Context, journal.Notification, notify.Shipment) error) notify.Send {
+// withStanding passes send how things now stand with the Tasso order or the hold that a notification is about, if any.
+func withStanding(db *schema.DB, kits *fulfillment.Reconciler, send func(context.Context, journal.Notification, notify.Standing) error) notify.Send {
 	return func(ctx context.Context, n journal.Notification) (err error) {
-		var shipment notify.Shipment
-		if n.Notice.TassoOrderID != "" {
-			if shipment, err = fulfillment.ShipmentOf(db.Read(ctx), n); err != nil {
-				return err
-			}
+		var standing notify.Standing
+		switch {
+		case n.Event == journal.KitHeld || n.Event == journal.KitAsked:
+			standing.Question, err = kits.QuestionOf(db.Read(ctx), db.Now(), n)
+		case n.Notice.TassoOrderID != "":
+			standing.Shipment, err = fulfillment.ShipmentOf(db.Read(ctx), n)
 		}
-		return send(ctx, n, shipment)
+		if err != nil {
+			return err
+		}
+		return send(ctx, n, standing)
 	}
 }
 
