@@ -185,7 +185,7 @@ func (in *Inspection) Cancel(tx *schema.Tx, by journal.Operator) error {
 	if err := in.MayCancel(); err != nil {
 		return err
 	}
-	if strings.TrimSpace(by.Note) == "" && !in.State.Stopped() {
+	if strings.TrimSpace(by.Note) == "" && MayBeOwed(in.State, in.Reason) {
 		return refuse("kit %s is paid for, so cancelling it needs a note that says why<; add --note, or the header Onekit-Note|>", in.Ref())
 	}
 	text := ByOperator.Text()

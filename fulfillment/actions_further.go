@@ -57,7 +57,7 @@ func (in *Inspection) Replace(tx *schema.Tx, by journal.Operator, address *inbox
 	if address != nil {
 		k.Decisions.AddressAt = tx.Now
 	}
-	k.Decisions.Waived, k.Decisions.RefundSeen = append(in.waivedExcept(IdentityChanged), BeforeStart), in.plan.refundedWithoutLines()
+	k.Decisions.Waived, k.Decisions.RefundSeen = append(in.waivedExcept(IdentityChanged), BeforeStart), was.RefundSeen
 	k.Decisions.Dismissed = slices.Concat(k.Decisions.Dismissed, was.Dismissed)
 	k.restart(tx.Now)
 	in.Kit, in.step = k, next
@@ -88,10 +88,12 @@ func (in *Inspection) OrderExtra(tx *schema.Tx, by journal.Operator, unit int) e
 		unit = max(slices.IndexFunc(units, func(s *step) bool { return s.ID == in.ID })+1, 2)
 	}
 	if unit < 1 || unit > len(units) {
-		return in.noFurtherKit(fmt.Sprint("paid for no further kit: it has ", len(units)))
+		return in.noFurtherKit(fmt.Sprint("has no further kit on hold as unit ", unit))
 	}
 	first := units[0].stored
-	if in.Kit, in.step = units[unit-1].stored, units[unit-1]; !in.heldAsFurther() {
+	if in.Kit, in.step = units[unit-1].stored, units[unit-1]; in.State == Held && !in.heldAsFurther() && !in.waives(ExtraKits) {
+		return refuse("kit %[1]s is held because %[2]s<; `onekit kits show %[1]s` says what to do|>", in.Ref(), in.Reason.Text())
+	} else if !in.heldAsFurther() {
 		return ErrAlreadyDone
 	}
 	in.Decisions.Waived = append(in.Decisions.Waived, ExtraKits, FoundLate)

@@ -17,8 +17,9 @@ type facts struct {
 	reversals     []inbox.Reversal
 	kits          []Kit // by Number
 	sends         []send
-	tassoOrders   map[string]tassosync.Order        // those that the kits and their sends name
+	tassoOrders   map[string]tassosync.Order        // those that the kits and their sends name, and those that unlinked ones replace
 	referenced    []tassosync.Order                 // unlinked ones that carry the name of one of its kits
+	orphans       []tassosync.Order                 // unlinked ones of other people that may be its kits; see makePlan
 	people        map[subscriber.ID]personFacts     // the buyer, and whoever a kit is for
 	account       []subscriber.Subscriber           // the people on the buyer's account
 	subscriptions map[int64]subscriber.Subscription // those of the charge's lines
@@ -34,7 +35,7 @@ func loadFacts(r schema.Reader, orderID int64) (*facts, error) {
 }
 
 func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
-	f = &facts{order: *order, people: make(map[subscriber.ID]personFacts)}
+	f = &facts{order: *order, people: make(map[subscriber.ID]personFacts), tassoOrders: make(map[string]tassosync.Order)}
 	if f.charge, err = inbox.ChargeOfOrder(r, order.ID); err != nil {
 		return nil, err
 	}
@@ -51,7 +52,6 @@ func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
 		return nil, err
 	}
 	if len(f.kits) > 0 {
-		f.tassoOrders = make(map[string]tassosync.Order)
 		if f.sends, err = sendsOf(r, order.ID); err != nil {
 			return nil, err
 		}
@@ -122,6 +122,9 @@ func (f *facts) loadPerson(r schema.Reader, id subscriber.ID) error {
 		errs[6] = cmp.Or(errs[6], err)
 		return other != nil || order.Person.Number() == 1
 	})
+	for _, order := range p.unlinked {
+		errs[6] = cmp.Or(errs[6], f.loadTassoOrder(r, order.Replaces))
+	}
 	f.people[id] = p
 	return cmp.Or(errs[:]...)
 }

@@ -37,10 +37,7 @@ var holds = []hold{
 		}
 		return s.line.conflict != "", s.line.conflict
 	}},
-	{RefundUnclear, true, func(p *plan, s *step) (bool, string) {
-		unexplained := p.refundedWithoutLines() - s.Decisions.RefundSeen
-		return unexplained > 0 && (s.line == nil || unexplained >= s.line.Cents), ""
-	}},
+	{RefundUnclear, true, func(p *plan, s *step) (bool, string) { return p.refundUnclear(s), "" }},
 	{Exchange, true, func(p *plan, s *step) (bool, string) {
 		return s.Original == 0 && slices.ContainsFunc(p.steps, func(earlier *step) bool {
 			return earlier.reversal != "" && earlier.sent != "" && earlier.Status != tasso.Cancelled && p.addedAfter(s, earlier)
@@ -81,8 +78,14 @@ var holds = []hold{
 		held := p.people[s.Person].patient.Details
 		return p.identityChanged(&s.Kit), fmt.Sprintf("Tasso's patient is %s %s, born %s", held.FirstName, held.LastName, held.DateOfBirth)
 	}},
-	// No sender's news can answer Tasso's refusal, so it stands until a person changes something.
+	// Tasso would only refuse it again, so it stays held until a person corrects or retries it.
 	{TassoRefused, false, func(_ *plan, s *step) (bool, string) { return s.Reason == TassoRefused, s.Private }},
+}
+
+// refundUnclear reports whether enough money to cover the kit has gone back with no line named, since a person last looked.
+func (p *plan) refundUnclear(s *step) bool {
+	unexplained := p.refundedWithoutLines() - s.Decisions.RefundSeen
+	return unexplained > 0 && (s.line == nil || unexplained >= s.line.Cents)
 }
 
 // addedAfter reports whether a kit's unit joined the order later than another's.

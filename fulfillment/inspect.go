@@ -33,7 +33,10 @@ func (rc *Reconciler) Inspect(r schema.Reader, now schema.Time, ref Ref) (*Inspe
 	if err := cmp.Or(errFacts, err); err != nil {
 		return nil, err
 	}
-	p := decide(f, c)
+	p, err := makePlan(r, f, c)
+	if err != nil {
+		return nil, err
+	}
 	at := slices.IndexFunc(p.steps, func(s *step) bool { return s.stored.Number == ref.Number })
 	if at < 0 {
 		return nil, fmt.Errorf("there is no kit %s", ref)
@@ -104,7 +107,7 @@ func (in *Inspection) Candidates() []tassosync.Order {
 	if in.State != Unconfirmed && !in.Reason.mayBeAtTasso() {
 		return nil
 	}
-	return in.plan.candidates(&in.Kit)
+	return append(in.plan.candidates(&in.Kit), in.plan.orphansOf(&in.Kit)...)
 }
 
 // Version changes whenever anything does that an operator's decision about the kit could rest on.

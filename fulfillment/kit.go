@@ -218,3 +218,6 @@ func (k *Kit) notice(tassoOrderID string) journal.Notice {
 func (k *Kit) entry(event, text string) journal.Entry {
 	return journal.Entry{Subject: k.Subject(), Event: event, Text: text, Private: k.Private}
 }
+
+// MayBeOwed reports whether cancelling such a kit could write off something that was paid for.
+func MayBeOwed(state State, reason Reason) bool { return !state.Stopped() || reason == NoKitLine }

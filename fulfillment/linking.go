@@ -50,6 +50,9 @@ func (p *plan) link(s *step, to linked) {
 	s.linked = append(s.linked, to)
 	s.TassoOrderID, s.Milestone, s.Decisions.Link = to.order.ID, Placed, Link{}
 	s.Configuration = cmp.Or(s.Configuration, to.order.Configuration)
+	if to.order.Person != "" && s.Person != "" && to.order.Person != s.Person {
+		s.Person, s.Decisions.Assigned = to.order.Person, true // so that a replacement is theirs too
+	}
 }
 
 // taken reports whether an order is some kit's, or has just become so.
@@ -72,7 +75,7 @@ func (p *plan) checkLink(s *step, order tassosync.Order) {
 // linkFault says why an order can't be the kit, as far as is known.
 func (p *plan) linkFault(k *Kit, order tassosync.Order) string {
 	isTheirs := order.Person == k.Person && k.Person != "" || order.Reference == k.Ref().String() ||
-		slices.ContainsFunc(p.people[k.Person].unlinked, func(theirs tassosync.Order) bool { return theirs.ID == order.ID })
+		slices.ContainsFunc(slices.Concat(p.people[k.Person].unlinked, p.orphansOf(k)), func(theirs tassosync.Order) bool { return theirs.ID == order.ID })
 	switch named := "Tasso order " + order.ID; {
 	case p.taken(order):
 		return named + " is already another kit"
@@ -81,11 +84,13 @@ func (p *plan) linkFault(k *Kit, order tassosync.Order) string {
 	case order.Status == "":
 		return ""
 	case !isTheirs && order.Person != "":
-		return fmt.Sprintf("%s is for subscriber %s, and the kit is not", named, order.Person)
+		return fmt.Sprintf("%s is for someone else, subscriber %s", named, order.Person)
 	case !isTheirs:
 		return fmt.Sprintf("%s is for patient %s, and the kit's subscriber does not have that Tasso patient id", named, order.PatientID)
 	case !p.isTest(k, order):
 		return named + " is for another test"
+	case p.replacesAnother(k, order):
+		return named + " replaces another kit"
 	case order.EarliestAt < k.candidatesFrom():
 		return named + " was placed before the kit was paid for"
 	default:
@@ -110,9 +115,6 @@ func (p *plan) adopt(s *step, last send) {
 		if order.Reference == s.Ref().String() && (p.isTest(&s.Kit, order) ||
 			!slices.ContainsFunc(p.steps, func(other *step) bool { return p.isTest(&other.Kit, order) })) {
 			p.link(s, linked{order: order, how: fmt.Sprintf("found at Tasso as order %s, which carries its reference", order.ID)})
-			if order.Person != "" && order.Person != s.Person {
-				s.Person, s.Decisions.Assigned = order.Person, true // so that a replacement is theirs too
-			}
 			return
 		}
 	}
@@ -128,8 +130,7 @@ func (p *plan) adopt(s *step, last send) {
 
 func (k *Kit) candidatesFrom() schema.Time { return k.PaidAt.Add(-tassosync.ClockSlack) }
 
-// candidates returns the Tasso orders that could be this kit: its person's unlinked ones of any configuration,
-// apart from those that are older than the payment, name another Shopify order, or were dismissed by an operator.
+// candidates returns the Tasso orders that could be this kit: its person's unlinked ones, of any configuration.
 func (p *plan) candidates(k *Kit) []tassosync.Order {
 	orders := slices.Clone(p.people[k.Person].unlinked)
 	// An old file may not know whom the kit was assigned to.
@@ -138,10 +139,20 @@ func (p *plan) candidates(k *Kit) []tassosync.Order {
 			orders = append(orders, order)
 		}
 	}
-	return slices.DeleteFunc(orders, func(order tassosync.Order) bool {
-		ref, ours := ParseRef(order.Reference)
-		return order.EarliestAt < k.candidatesFrom() || ours && ref.OrderID != k.OrderID || slices.Contains(k.Decisions.Dismissed, order.ID) || p.taken(order)
-	})
+	return slices.DeleteFunc(orders, func(order tassosync.Order) bool { return !p.couldBe(k, order) })
+}
+
+// couldBe rules out an order that is older than the payment, names another Shopify order, replaces another kit, or was dismissed by an operator.
+func (p *plan) couldBe(k *Kit, order tassosync.Order) bool {
+	ref, ours := ParseRef(order.Reference)
+	return order.EarliestAt >= k.candidatesFrom() && (!ours || ref.OrderID == k.OrderID) && !p.replacesAnother(k, order) &&
+		!slices.Contains(k.Decisions.Dismissed, order.ID) && !p.taken(order)
+}
+
+// replacesAnother reports whether an order was made in Tasso's portal in place of some other unit's.
+func (p *plan) replacesAnother(k *Kit, order tassosync.Order) bool {
+	replaced := p.tassoOrders[order.Replaces]
+	return replaced.KitID != 0 && replaced.KitID != k.ID && replaced.ID != k.Replaces
 }
 
 // lateOrderWithin is how long after a send an order that appears may still be that send's.

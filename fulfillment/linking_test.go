@@ -70,7 +70,7 @@ func TestLinkToAnOrderThatIsNotTheKitIsRefusedOrUndone(t *testing.T) {
 		panel       string
 		age         time.Duration
 	}{
-		"is for subscriber":       {true, shopsim.Performance, 0},
+		"is for someone else":       {true, shopsim.Performance, 0},
 		"is for another test":     {false, shopsim.Energy, time.Hour},
 		"before the kit was paid": {false, shopsim.Performance, time.Hour},
 	} {
@@ -177,5 +177,59 @@ func TestMistypedIdDoesNotHideTheOrderThatLaterHasIt(t *testing.T) {
 	r.Run(server.Poll)
 	if id := r.WantShipped(sale).ID; id != "order-000002" {
 		t.Errorf("the kit is order %s", id)
+	}
+}
+
+func TestAKitInDoubtDoesNotTakeAnotherKitsReplacement(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
+	first := sellProducts(r, shopsim.OneOffKit())
+	r.Tasso.SetStatus(r.WantOrders(1)[0].ID, "inTransitToPatient")
+	r.Live(2, time.Hour)
+	loseRequest(r)
+	second := r.Sell(r.Buy(first.Customer, shopsim.OneOffKit()))
+	r.Live(2, time.Hour)
+	r.Tasso.Replace(r.WantOrders(1)[0].ID)
+	r.Live(3, time.Hour)
+	r.WantKit(second, fulfillment.Unconfirmed, fulfillment.ReplyLost)
+	if got, want := r.Kit(first).TassoOrderID, r.WantOrders(2)[1].ID; got != want {
+		t.Errorf("the first kit follows %s, want its replacement %s", got, want)
+	}
+}
+
+func TestALinkedOrderOfAnotherTestSettlesNoUnit(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
+	r.SetCatalog([]string{shopsim.OneOffKit().SKU})
+	unknown, bottle := sellProducts(r, shopsim.OneOffKit()), sellProducts(r, shopsim.NonKit())
+	for _, sale := range []shopsim.Sale{unknown, bottle} {
+		id := r.Tasso.AddOrder(addPatient(r, sale.Customer), shopsim.AddOnKit().Configuration)
+		r.Live(1, time.Minute)
+		link(r, sale, id)
+	}
+	r.SetCatalog(nil)
+	addPaidLine(r, bottle, shopsim.OneOffKit())
+	finishKits(r)
+	r.Live(3, time.Hour)
+	if kit := getKit(r, nth(unknown, 2)); kit.Reason != fulfillment.FoundLate {
+		t.Errorf("the unit that the catalog revealed is %s (%s), want it held for a person", kit.State, kit.Reason)
+	}
+	wantShipped(r, bottle.Customer, shopsim.AddOnKit(), shopsim.OneOffKit())
+}
+
+func TestAPanelThatWasOrderedByHandStillMovesTheRotation(t *testing.T) {
+	t.Parallel()
+	for _, rowFirst := range []bool{true, false} {
+		r := rigtest.NewCaughtUp(t)
+		r.SetCatalog([]string{"PERF-F"})
+		sale := r.SellFirstKit()
+		id := r.Tasso.AddOrder(addPatient(r, sale.Customer), sale.Configuration)
+		if r.Live(1, 8*rigtest.Day); rowFirst {
+			r.SetCatalog(nil)
+		}
+		link(r, sale, id)
+		r.SetCatalog(nil)
+		r.WantNextPanel(sale, shopsim.Longevity, 1)
+		r.WantOrders(1)
 	}
 }

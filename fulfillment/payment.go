@@ -23,7 +23,7 @@ type PaidPanel struct {
 	Person    subscriber.ID
 	Undecided bool
 	Stopped   string // why its kit was reversed or cancelled before it was sent, as a clause
-	ToShip    bool   // its kit is yet to be sent
+	ToShip    bool   // its kit is yet to be sent, or has only now been found at Tasso
 }
 
 func (p *plan) payment(charge *inbox.Charge) Payment {
@@ -49,6 +49,10 @@ func (p *plan) describeKits(paid *PaidPanel, kits []*step) {
 		paid.Stopped = first.Reason.Text()
 	}
 	paid.ToShip = slices.ContainsFunc(kits, func(s *step) bool {
+		// One that was ordered in Tasso's portal counts when it is first known to be this line's.
+		if s.State == Ordered {
+			return (len(s.linked) > 0 || s.stored.Unit.Product == "") && !p.timers.upgraded && !s.Decisions.Imported
+		}
 		return s.Panel != "" && (s.State == Waiting || s.State == Held) && (!s.FoundLate || s.waives(FoundLate))
 	})
 	switch owner := p.subscription(first).Person; {

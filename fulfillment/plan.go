@@ -180,6 +180,10 @@ func (p *plan) lastChecks(s *step) verdict {
 	behind := slices.ContainsFunc(p.people[s.Person].unsettled, func(k Kit) bool { return k.State.inDoubt() && k.OrderID != s.OrderID }) ||
 		slices.ContainsFunc(p.steps, func(other *step) bool { return other.sent.inDoubt() && other.Person == s.Person })
 	candidates := p.candidates(&s.Kit)
+	if orphans := p.orphansOf(&s.Kit); len(orphans) > 0 {
+		candidates = append(candidates, orphans...)
+		p.passed(p.now.Add(lookAgainAfter)) // their own kits may yet turn up
+	}
 	// Any start may be on an old copy of the file, which does not know what was sent after it was made.
 	unlisted := s.PaidAt < p.startedAt && p.listing.To < p.settledAt() || s.candidatesFrom() < p.listing.From
 	switch {
@@ -218,6 +222,10 @@ func (p *plan) revealedLate(s *step, v verdict) bool {
 		// The upgrade itself orders nothing: only a kit that was on its way before may be on its way now.
 		return s.ID == 0 || s.stored.State.Stopped() || s.stored.State == Held && v.state == Waiting
 	}
+	// An order that was linked before its test was known may be this unit, under another configuration.
+	if s.ID == 0 && s.line != nil && !s.line.added && slices.ContainsFunc(p.steps, func(other *step) bool { return other.State == Ordered && other.line == nil }) {
+		return true
+	}
 	revealed := len(p.kits) > 0 || s.PaidAt < p.FormerFloor
 	return revealed && s.line != nil && p.now.Sub(s.line.PaidAt) > foundLateAfter
 }
@@ -231,7 +239,7 @@ func (p *plan) writeOffAsBefore(s *step) {
 
 // enter puts a kit in its state, and says when the sender should take it.
 func (p *plan) enter(s *step, v verdict) {
-	// The hour that a kit may wait runs on through sends that order nothing.
+	// A send that ordered nothing does not reset Since, so a kit that keeps failing is still reported as late.
 	active := func(state State) bool { return state == Waiting || state == Sending }
 	if v.state != s.State && (!active(v.state) || !active(s.State)) || len(s.linked) > 0 || s.Reason.planned() && !v.reason.planned() {
 		s.Since = p.now

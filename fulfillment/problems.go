@@ -42,8 +42,12 @@ func (p *plan) findProblems(s *step) {
 	default:
 		p.reportStopped(s)
 	}
-	if s.reversal != "" && s.State.Sent() && s.Status != tasso.Cancelled && !p.replaced(s) {
+	switch live := s.State.Sent() && s.Status != tasso.Cancelled && !p.replaced(s); {
+	case live && s.reversal != "":
 		p.report(s, journal.Problem{Kind: journal.CancelledAfterSend, Cause: s.reversal.Text() + " after the kit was sent to Tasso"})
+	case live && p.refundUnclear(s) && !s.waives(RefundUnclear):
+		p.report(s, journal.Problem{Kind: journal.CancelledAfterSend, Instance: string(RefundUnclear),
+			Cause: "after the kit was sent to Tasso, enough money to cover it was refunded with no line named"})
 	}
 	if undone := s.Decisions.Link.Undone; undone != "" && s.State != Held {
 		p.report(s, journal.Problem{Kind: journal.Kind(LinkUndone), Cause: LinkUndone.Text(), Private: undone})
@@ -126,6 +130,8 @@ func (p *plan) reportOrdered(s *step) {
 		if p.passed(p.lastSend(&s.Kit).at.Add(p.Settle)) {
 			p.report(s, journal.Problem{Kind: journal.TassoOrderMissing, Cause: "Tasso does not know order " + order.ID})
 		}
+	case !p.isTest(&s.Kit, order) && !s.Decisions.Imported && order.Replaces == "" && order.Reference == "": // version 1 did not check links
+		p.report(s, journal.Problem{Kind: journal.KitTrouble, Instance: order.ID, Cause: named + " is for another test than was paid for; if it was linked by mistake, unlink it"})
 	case s.Status.Troubled():
 		p.report(s, journal.Problem{Kind: journal.KitTrouble, Instance: string(s.Status), Cause: fmt.Sprintf("%s is %q", named, order.RawStatus)})
 	case s.Status == tasso.InTransitToPatient || s.Status == tasso.InTransitToLab:

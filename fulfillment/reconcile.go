@@ -87,7 +87,10 @@ func (rc *Reconciler) reconcile(tx *schema.Tx, f *facts) (*plan, error) {
 		Queue(tx, f.order.ID)
 		return nil, nil
 	}
-	p := decide(f, c)
+	p, err := makePlan(tx.Reader, f, c)
+	if err != nil {
+		return nil, err
+	}
 	// The timers go first, since storing the plan may queue this order again.
 	if next := p.nextTimers(); next != f.timers {
 		next.save(tx, f.order.ID)
@@ -159,7 +162,7 @@ func (p *plan) store(tx *schema.Tx) {
 func (p *plan) recordChange(tx *schema.Tx, s *step) {
 	was := s.stored
 	if s.Decisions.Link.Undone != was.Decisions.Link.Undone && s.Decisions.Link.Undone != "" {
-		journal.Record(tx, s.entry("kit.unlinked", s.Decisions.Link.Undone))
+		journal.Record(tx, journal.Entry{Subject: s.Subject(), Event: "kit.unlinked", Text: s.Decisions.Link.Undone})
 	}
 	switch text := fmt.Sprintf("%s: %s", s.State, s.Reason.Text()); {
 	case s.State == Ordered:

@@ -103,3 +103,13 @@ func TestRetryAnswersOnlyTheRefundsSoFar(t *testing.T) {
 	wantKits(r, sale, "ordered", "held refund_unclear")
 	wantShipped(r, sale.Customer, sale.Product)
 }
+
+func TestRefundWithNoLinesAfterTheSendIsReportedAndHoldsAReplacement(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
+	sale := sellProducts(r, shopsim.OneOffKit(), shopsim.NonKit())
+	r.Sell(r.RefundMoney(sale.OrderID, shopsim.OneOffKit().Cents))
+	r.WantProblems(journal.CancelledAfterSend)
+	act(r, rigtest.Ref(sale), &admin.ReplaceRequest{})
+	wantKits(r, sale, "ordered", "held refund_unclear")
+}

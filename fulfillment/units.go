@@ -95,8 +95,9 @@ var lineMatches = []func(*Kit, *unitLine) bool{
 		return k.Unit.Product == "" && len(l.kits) < l.paid && l.inCatalog() && k.Configuration == l.item.Configuration
 	},
 	func(k *Kit, l *unitLine) bool {
-		// Whoever wrote off a placeholder did not mean a line that was added afterwards.
-		return k.Unit.Product == "" && len(l.kits) < l.paid && l.inCatalog() && (!l.added || !k.writtenOff())
+		// Whoever wrote off a placeholder did not mean a line that was added afterwards, and a kit of another test settles no unit.
+		otherTest := k.State == Ordered && k.Configuration != "" && !k.Decisions.Imported
+		return k.Unit.Product == "" && len(l.kits) < l.paid && l.inCatalog() && (!l.added || !k.writtenOff()) && !otherTest
 	},
 }
 
@@ -200,7 +201,7 @@ func (p *plan) otherProducts() (products []catalog.Product) {
 	for _, l := range p.lines {
 		// The charge may yet name a line that has no SKU.
 		if l.kept > 0 && !l.inCatalog() && len(l.kits) == 0 && (l.SKU != "" || !p.awaitsDetails()) {
-			products = append(products, catalog.Product{SKU: l.SKU, Variant: l.Variant, Title: l.Title})
+			products = append(products, catalog.Product{SKU: l.SKU, Variant: l.Variant, Title: l.Title, PaidAt: l.PaidAt})
 		}
 	}
 	return products

@@ -166,7 +166,7 @@ CREATE TABLE other_products (
     name       TEXT NOT NULL, -- its SKU, else variant:ID, else custom-item
     title      TEXT NOT NULL DEFAULT '', -- Shopify's, from the latest sale
     orders     INTEGER NOT NULL DEFAULT 0, -- its rows in other_lines
-    last_at    INTEGER, -- when an order with it was last seen
+    last_at    INTEGER, -- when it was last paid for
     ignored_by TEXT NOT NULL DEFAULT '' -- who said that it is no kit
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX other_products_unknown ON other_products (name_key) WHERE ignored_by = '' AND orders > 0;
@@ -357,6 +357,7 @@ CREATE TABLE tasso_orders (
 ) STRICT;
 CREATE INDEX tasso_orders_patient ON tasso_orders (patient_id);
 CREATE INDEX tasso_orders_unlinked ON tasso_orders (patient_id) WHERE kit_id IS NULL;
+CREATE INDEX tasso_orders_unlinked_since ON tasso_orders (earliest_at) WHERE kit_id IS NULL;
 CREATE INDEX tasso_orders_reference ON tasso_orders (reference) WHERE kit_id IS NULL AND reference IS NOT NULL;
 CREATE INDEX tasso_orders_tracking ON tasso_orders (tracking_number) WHERE tracking_number IS NOT NULL;
 CREATE INDEX tasso_orders_fetch ON tasso_orders (fetch_at) WHERE fetch_at IS NOT NULL;

@@ -203,3 +203,13 @@ func Redact(tx *schema.Tx) {
 	tx.Exec("UPDATE tasso_orders SET tracking_number = NULL")
 	tx.Exec("UPDATE patients SET details = NULL WHERE details IS NOT NULL")
 }
+
+// FoundAfter returns the orders that belong to no kit and carry no reference, were placed between from and one of the moments, and were first seen after that.
+func FoundAfter(r schema.Reader, moments []schema.Time, from schema.Time) ([]Order, error) {
+	milliseconds := make([]int64, len(moments))
+	for i, at := range moments {
+		milliseconds[i] = int64(at)
+	}
+	return schema.All(r, (*Order).fields, selectOrders+`INDEXED BY tasso_orders_unlinked_since WHERE kit_id IS NULL AND earliest_at >= ? AND reference IS NULL
+		AND EXISTS (SELECT 1 FROM json_each(?) WHERE earliest_at < value AND first_seen_at >= value)`, from, schema.JSON(&milliseconds))
+}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ type Product struct {
 	SKU     string
 	Variant int64
 	Title   string
+	PaidAt  schema.Time
 }
 
 // customItem is the name of every line that has neither a SKU nor a variant, such as a tip.
@@ -75,7 +77,7 @@ func SetOtherProducts(tx *schema.Tx, orderID int64, products []Product) {
 			continue
 		}
 		tx.Exec(`INSERT INTO other_products (name_key, name, title, last_at, orders) VALUES (?, ?, ?, ?, 1)
-			ON CONFLICT DO UPDATE SET orders = orders + 1, title = excluded.title, last_at = excluded.last_at`, line.key, p.Name(), p.Title, tx.Now)
+			ON CONFLICT DO UPDATE SET orders = orders + 1, title = coalesce(nullif(?3, ''), title), last_at = max(coalesce(last_at, 0), ?4)`, line.key, p.Name(), p.Title, cmp.Or(p.PaidAt, tx.Now))
 		check(line.key, 1)
 	}
 	for _, line := range stale {

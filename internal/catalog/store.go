@@ -69,6 +69,8 @@ func Store(tx *schema.Tx, c *Catalog, hasFile bool) (changed bool) {
 		tx.Exec("INSERT INTO catalog (sku, configuration, panel, sex, variant, position, sku_key) VALUES (?, ?, ?, ?, ?, ?, ?)", append(item.fields(), i, key(item.SKU))...)
 		tx.Exec("INSERT INTO catalog_history VALUES (?, ?) ON CONFLICT DO NOTHING", key(item.SKU), item.Configuration)
 	}
+	// Were the mark to outlive the row, a catalog that lost the row again would drop the kit's orders silently.
+	tx.Exec("UPDATE other_products SET ignored_by = '' WHERE name_key IN (SELECT sku_key FROM catalog UNION SELECT 'variant:' || variant FROM catalog)")
 	loaded.Set(tx, tx.Now, c.digest())
 	return true
 }

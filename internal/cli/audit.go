@@ -41,6 +41,9 @@ func printAudit(p *page, audit admin.Audit) {
 			p.row(" ", "  "+example.Text)
 		}
 	}
+	if audit.Uncounted > 0 {
+		p.row("note", fmt.Sprintf("the units of %d orders were not counted, since the service has yet to look at them", audit.Uncounted))
+	}
 	if len(audit.Notifications) > 0 {
 		p.section("CHANNEL", "QUEUED", "SENT", "UNSENT", "SKIPPED")
 	}

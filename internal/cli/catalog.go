@@ -33,7 +33,7 @@ func (c *catalogList) Run(a *app) error {
 
 func printCatalog(p *page, list admin.CatalogList) {
 	if list.LoadedAt == 0 {
-		p.line("No service has started on this database, so this is the catalog that it will load.")
+		p.line("No service has stored a catalog in this database yet, so this is the one that it will load.")
 	} else {
 		p.line("In force since " + list.LoadedAt.String() + ".")
 	}

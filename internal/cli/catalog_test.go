@@ -19,7 +19,7 @@ func TestProductsAreMarkedBeforeTheFirstStart(t *testing.T) {
 	d.env["ONEKIT_DB"], d.env["ONEKIT_CATALOG"] = d.Config.DB, filepath.Join(t.TempDir(), "missing.csv")
 	d.fails("catalog", "ignore", "MUG")
 	d.env["ONEKIT_CATALOG"] = d.Config.Catalog.Path
-	d.says(d.ok("catalog"), "No service has started", "cfg-vitamin-d")
+	d.says(d.ok("catalog"), "No service has stored a catalog", "cfg-vitamin-d")
 	if _, err := os.Stat(d.Config.DB); err == nil {
 		t.Fatal("looking, or failing, made a database")
 	}

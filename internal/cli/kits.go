@@ -90,10 +90,10 @@ func addressText(a admin.Address) string {
 
 func printCandidates(p *page, candidates []admin.Candidate) {
 	if len(candidates) > 0 {
-		p.section("CANDIDATE AT TASSO", "STATUS", "EARLIEST SEEN CHANGE")
+		p.section("CANDIDATE AT TASSO", "TEST", "PERSON", "STATUS", "EARLIEST SEEN CHANGE")
 	}
 	for _, candidate := range candidates {
-		p.row(candidate.TassoOrderID, candidate.Status, candidate.EarliestAt)
+		p.row(candidate.TassoOrderID, candidate.Configuration, candidate.Person, candidate.Status, candidate.EarliestAt)
 	}
 }
 

@@ -11,7 +11,7 @@ type Subject string
 // Service is the subject of what concerns onekit as a whole.
 const Service Subject = "service:onekit"
 
-// Order names a Shopify order, and its automatic kit.
+// Order names a Shopify order, and its first kit.
 func Order(id int64) Subject { return numbered("order", id) }
 
 // Charge names a Recharge charge.

@@ -372,6 +372,7 @@ CREATE INDEX kits_unsettled ON kits (person) WHERE state = 'sending' OR state = 
 CREATE INDEX kits_due ON kits (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasso_orders_patient ON tasso_orders (patient_id);
 CREATE INDEX tasso_orders_unlinked ON tasso_orders (patient_id) WHERE kit_id IS NULL;
+CREATE INDEX tasso_orders_unlinked_since ON tasso_orders (earliest_at) WHERE kit_id IS NULL;
 CREATE INDEX tasso_orders_reference ON tasso_orders (reference) WHERE kit_id IS NULL AND reference IS NOT NULL;
 CREATE INDEX tasso_orders_tracking ON tasso_orders (tracking_number) WHERE tracking_number IS NOT NULL;
 CREATE INDEX tasso_orders_fetch ON tasso_orders (fetch_at) WHERE fetch_at IS NOT NULL;

@@ -20,12 +20,14 @@ type Finding struct {
 type Audit struct {
 	Passed   bool      `json:"passed"`
 	Findings []Finding `json:"findings"`
+	// Uncounted orders are about to be looked at by the service, so their units were left out.
+	Uncounted int `json:"uncounted_orders"`
 	// Notifications says what became of each channel's.
 	Notifications []journal.Tally `json:"notifications"`
 }
 
 // promises are checked in SQL of their own, apart from the code that keeps
-// them. Each is one statement, so it sees one moment even of a live file, and returns a row for each breach. ?1 is the time.
+// them. Each is one statement, so it sees one moment even of a live file, and returns a row for each breach.
 var promises = []struct{ check, query string }{
 	{"every row's parent exists", `SELECT "table" || ' row ' || coalesce(rowid, '?') FROM pragma_foreign_key_check`},
 	{"every delivery is acted on or shown", `
@@ -81,9 +83,10 @@ func (a *Admin) Audit(ctx context.Context) (Audit, error) {
 	faults, err := schema.CheckIntegrity(r)
 	add("the file is intact", faults, err, "")
 	for _, promise := range promises {
-		breaches, err := schema.Column[string](r, promise.query, a.DB.Now())
+		breaches, err := schema.Column[string](r, promise.query)
 		add(promise.check, breaches, err, "")
 	}
+	audit.Uncounted, _ = schema.Value[int](r, countQueued) // a failure has shown in the recount
 	missing, err := missingNotifications(r)
 	if err == nil {
 		audit.Notifications, err = journal.Tallies(r)

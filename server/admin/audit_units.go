@@ -1,7 +1,7 @@
 package admin
 
 // recountUnits counts the paid units of each stored order again, line by line, and compares them with its kits.
-const recountUnits = `WITH ` + soldLines + `, ` + countedLines + `, ` + lineBooks + `
+const recountUnits = `WITH ` + lastWritten + `, ` + soldLines + `, ` + countedLines + `, ` + lineBooks + `
 SELECT 'order ' || order_id || ' paid for ' || owed || ' kits on a line, and ' || accounted || ' are sent, owed or written off' FROM books
 WHERE owed > accounted
 AND NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || order_id AND kind = 'too_many_kits' AND closed_at IS NULL)
@@ -19,17 +19,26 @@ WHERE ours AND NOT is_kit AND kept > 0 AND sku <> '' AND NOT EXISTS (
 UNION ALL SELECT 'order ' || id || ' has no kit' FROM orders
 WHERE paid_at IS NOT NULL AND NOT EXISTS (SELECT 1 FROM kits WHERE order_id = orders.id AND number = 1)`
 
+// lastWritten is the file's own present, so that an old copy is judged as it was when it was made.
+const lastWritten = `
+written AS (
+	SELECT max(coalesce((SELECT at FROM history ORDER BY id DESC LIMIT 1), 0), coalesce((SELECT max(started_at) + 999 FROM runs), 1)) AS at
+)`
+
+// countQueued counts the orders that recountUnits leaves out because they are due to be reconciled.
+const countQueued = `WITH ` + lastWritten + ` SELECT count(*) FROM order_timers WHERE reconcile_at <= (SELECT at FROM written)`
+
 // soldLines has each line of each paid order, or until that has come, of its charge. An order
 // that is due to be reconciled, or is reported as failing, is left out: its kits are about to change.
 const soldLines = `
 sources AS (
 	SELECT o.id AS order_id, o.lines, c.lines AS charged, o.test, coalesce(o.paid_at, c.processed_at) AS paid_at
 	FROM orders o LEFT JOIN charges c ON c.id = (SELECT max(id) FROM charges WHERE order_id = o.id)
-	WHERE json_array_length(o.lines) > 0 AND (o.paid_at IS NOT NULL OR c.claim_at <= ?1)
+	WHERE json_array_length(o.lines) > 0 AND (o.paid_at IS NOT NULL OR c.claim_at <= (SELECT at FROM written))
 	UNION ALL
 	SELECT order_id, c.lines, c.lines, coalesce(o.test, 0), coalesce(o.paid_at, processed_at)
 	FROM charges c LEFT JOIN orders o ON o.id = order_id
-	WHERE c.id = (SELECT max(id) FROM charges WHERE order_id = c.order_id) AND coalesce(claim_at, 0) <= ?1
+	WHERE c.id = (SELECT max(id) FROM charges WHERE order_id = c.order_id) AND coalesce(claim_at, 0) <= (SELECT at FROM written)
 	AND coalesce(json_array_length(o.lines), 0) = 0
 ), sold AS (
 	SELECT order_id, charged,
@@ -43,7 +52,7 @@ sources AS (
 			AND (test AND NOT settings ->> 'allow_test_orders' OR paid_at < unixepoch(settings ->> 'cut_over', 'subsec') * 1000))
 		AND NOT EXISTS (SELECT 1 FROM kits k WHERE k.order_id = s.order_id AND (reason = 'before_start' OR decisions ->> 'imported')) AS ours
 	FROM sources s, json_each(s.lines) l
-	WHERE NOT EXISTS (SELECT 1 FROM order_timers t WHERE t.order_id = s.order_id AND reconcile_at <= ?1)
+	WHERE NOT EXISTS (SELECT 1 FROM order_timers t WHERE t.order_id = s.order_id AND reconcile_at <= (SELECT at FROM written))
 	AND NOT EXISTS (SELECT 1 FROM problems WHERE subject = 'order:' || order_id AND kind = 'order_failing' AND closed_at IS NULL)
 )`
 

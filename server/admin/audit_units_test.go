@@ -91,3 +91,15 @@ func TestAuditFailsWhenAUnitIsUnaccountedFor(t *testing.T) {
 		})
 	}
 }
+
+func TestAuditJudgesAnOldCopyAsItWasWhenItWasMade(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
+	r.Sell(r.Buy(r.NewSubscriber(), shopsim.OneOffKit()))
+	r.Write(func(tx *schema.Tx) { tx.Exec("UPDATE orders SET lines = json_set(lines, '$[0].quantity', 3)") })
+	r.Clock.Advance(6 * rigtest.Day) // past the order's next look
+	audit, err := r.Admin.Audit(t.Context())
+	if r.Must(err); audit.Passed || audit.Uncounted != 0 {
+		t.Errorf("two units have no kit, and the audit says %+v", audit)
+	}
+}

@@ -102,6 +102,10 @@ func (a *Admin) IgnoreProducts(ctx context.Context, by Operator, request IgnoreR
 			case isKit(name):
 				return "", errorf(Conflict, "%s is a kit, so nothing was marked; if that is wrong, first take its row out of the catalog", name)
 			case catalog.Ignore(tx, by, name):
+				sold := slices.ContainsFunc(list.Unknown, func(other catalog.Other) bool { return strings.EqualFold(other.Name, name) })
+				if !sold {
+					name += " (which no order has had yet)"
+				}
 				marked = append(marked, name)
 			}
 		}

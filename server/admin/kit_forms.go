@@ -62,7 +62,7 @@ func retryForm(k KitDetail) KitForm {
 
 func cancelForm(k KitDetail) KitForm {
 	const noRefund = " It refunds nothing: do that in Shopify."
-	form := KitForm{Request: &CancelRequest{}, Title: "Cancel the kit", Submit: "Cancel the kit", Danger: true, NeedsNote: !k.State.Stopped()}
+	form := KitForm{Request: &CancelRequest{}, Title: "Cancel the kit", Submit: "Cancel the kit", Danger: true, NeedsNote: fulfillment.MayBeOwed(k.State, k.Reason)}
 	switch {
 	case k.State == fulfillment.Ordered:
 		form.Title, form.Submit = "Write the kit off", "Write it off"

@@ -168,9 +168,11 @@ type KitDetail struct {
 
 // Candidate is a Tasso order that may be the kit.
 type Candidate struct {
-	TassoOrderID string       `json:"tasso_order_id"`
-	Status       tasso.Status `json:"status"`
-	EarliestAt   schema.Time  `json:"earliest_seen_change"`
+	TassoOrderID  string        `json:"tasso_order_id"`
+	Configuration string        `json:"configuration"`
+	Person        subscriber.ID `json:"person"`
+	Status        tasso.Status  `json:"status"`
+	EarliestAt    schema.Time   `json:"earliest_seen_change"`
 }
 
 // findKit takes a ref, a gid, a problem's subject or an order's name, such as #1042.
@@ -242,7 +244,7 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 		detail.NewestAddress = new(Address(k.NewestAddress).withoutName())
 	}
 	for _, order := range k.Candidates() {
-		detail.Candidates = append(detail.Candidates, Candidate{order.ID, order.Status, order.EarliestAt})
+		detail.Candidates = append(detail.Candidates, Candidate{order.ID, order.Configuration, order.Person, order.Status, order.EarliestAt})
 	}
 	for _, action := range KitActions {
 		if action.allowed(k) == nil {

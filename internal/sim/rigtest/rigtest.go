@@ -227,7 +227,7 @@ func (r *Rig) Subscriber(customer shopsim.Customer) admin.Subscriber {
 	return API[admin.Subscriber](r, http.MethodGet, fmt.Sprint("/api/subscribers/", customer.ID), "")
 }
 
-// Ref names a sale's automatic kit.
+// Ref names a sale's first kit.
 func Ref(sale shopsim.Sale) string { return strconv.FormatInt(sale.OrderID, 10) }
 
 // Kit asks the API for a sale's kit.
