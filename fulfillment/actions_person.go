@@ -49,11 +49,15 @@ func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, person subscrib
 
 // confirmName records that the kit is for its present person although the parcel has another name, so that nobody is asked again.
 func (in *Inspection) confirmName(tx *schema.Tx) {
-	in.Decisions.Assigned = true
-	if record := in.plan.people[in.Person].record; record != nil && len(in.plan.addressees()) == 0 {
-		subscriber.RememberName(tx, *record, in.ParcelName())
-	} else if id := in.SubscriptionID(); id != 0 && in.plan.subscription(in.step).Person == in.Person {
-		subscriber.Tie(tx, id, in.Person, in.ParcelName()) // the name is someone else's on the account, so it counts for this subscription only
+	name, record := in.ParcelName(), in.plan.people[in.Person].record
+	if record != nil && len(in.plan.addressees()) == 0 && name.Matches(name) { // one with no letters matches nothing
+		subscriber.RememberName(tx, *record, name)
+	} else {
+		// The name can't tell who is meant, so the answer counts only for this kit and its subscription.
+		in.Decisions.Assigned = true
+		if tied := in.plan.subscription(in.step); tied.Person == in.Person {
+			subscriber.Tie(tx, tied.ID, in.Person, name)
+		}
 	}
 	queueWhere(tx, "person = ?2 AND state = 'held'", in.Person)
 }

@@ -84,7 +84,11 @@ func (p *plan) report(s *step, problem journal.Problem) {
 }
 
 func (p *plan) reportLate(s *step) {
-	if s.Reason.planned() || !p.passed(s.Since.Add(orderWithin)) {
+	since := s.Since
+	if s.Reason == Scheduled { // Shopify may never open it, or may no longer be asked
+		since = max(since, p.date(s).At)
+	}
+	if s.Reason == CoolingOff || !p.passed(since.Add(orderWithin)) {
 		return
 	}
 	cause := "the kit is still not ordered"

@@ -83,7 +83,8 @@ reversed AS (
 // lineBooks sets each line's units beside its kits. A kit that a person ships despite a refund is not counted as live.
 const lineBooks = `
 claims AS (
-	SELECT order_id, line_id, state IN ('waiting', 'held') AS unsent,
+	-- A unit that was added after a sent one's refund is live beside it.
+	SELECT order_id, line_id, state IN ('waiting', 'held') AND decisions ->> '$.refunded_before' IS NULL AS unsent,
 		reason NOT IN ('order_cancelled', 'order_refunded', 'line_refunded', 'line_removed', 'no_kit_line') AS accounted,
 		state NOT IN ('skipped', 'cancelled') AND decisions ->> '$.write_off.by' IS NULL AND NOT EXISTS (
 			SELECT 1 FROM json_each(decisions, '$.waived') WHERE value IN ('order_cancelled', 'order_refunded', 'line_refunded', 'line_removed')) AS live

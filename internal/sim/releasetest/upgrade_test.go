@@ -221,6 +221,14 @@ func TestAKitThatTheReleaseMeantToResendIsLeftToAPerson(t *testing.T) {
 	}
 }
 
+func TestAFurtherUnitCannotBeOrderedBeforeTheFirstStart(t *testing.T) {
+	s := newShop(t)
+	var output strings.Builder
+	if s.execute(t.Context(), &output, &output, "kits", "extra", s.expand("{extra_open}")) == 0 || !strings.Contains(output.String(), "start it first") {
+		t.Errorf("kits extra said: %s", &output)
+	}
+}
+
 func TestAFurtherUnitThatAPersonOrderedStillGoes(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
