@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"internal/notify"},
 	{"internal/inbox", "internal/subscriber", "internal/catalog"},
 	{"internal/journal"},
-	{"internal/sim/shopsim", "shopify/joy"},
+	{"internal/sim/shopsim", "internal/sim/mailsim", "shopify/joy"},
 	{"tasso", "recharge", "shopify", "tasso/tassosim", "recharge/rechargesim", "shopify/shopifysim"},
 	{"schema"},
 	{"internal/remote", "internal/remote/remotesim", "internal/loose", "internal/sheet", "docs"},

@@ -47,8 +47,8 @@ func TestAlertHasCauseNextStepAndLinkAndNothingPersonal(t *testing.T) {
 	sale := r.Sell(r.Checkout(customer, shopsim.Performance))
 
 	// The clock has not moved since the problem opened.
-	email := wantLen(t, "alert emails", r.mail.to(operatorEmail), 1)[0]
-	for _, text := range []string{wantLen(t, "alerts", r.slack.tries(), 1)[0].Text, email.header.Get("Subject") + email.body} {
+	email := wantLen(t, "alert emails", r.mail.To(operatorEmail), 1)[0]
+	for _, text := range []string{wantLen(t, "alerts", r.slack.tries(), 1)[0].Text, email.Header.Get("Subject") + email.Body} {
 		rigtest.WantContains(t, text, "Tasso refused the kit (tasso_refused)", "order "+rigtest.Ref(sale)+": ",
 			"Next step: "+r.Problems()[0].NextStep, "https://console.example/kits/"+rigtest.Ref(sale), "https://console.example/problems?kind=tasso_refused")
 		rigtest.WantOmits(t, text, customer.Email, customer.FirstName+" ", " "+customer.LastName, customer.Address.Line1, shopsim.Performance, sale.SKU)
@@ -111,7 +111,7 @@ func TestFiveHundredProblemsMakeAHandfulOfMessages(t *testing.T) {
 	wantLen(t, "alerts while some are open", r.slack.tries(), 6)
 	r.closeProblems(journal.VariantDesync, 4, 497)
 	rigtest.WantContains(t, wantLen(t, "alerts", r.slack.tries(), 7)[6].Text, "all closed", "rotation_variant_desync")
-	wantLen(t, "alert emails", r.mail.to(operatorEmail), 7)
+	wantLen(t, "alert emails", r.mail.To(operatorEmail), 7)
 	wantLen(t, "unsent", r.unsent(), 0)
 
 	r.openProblems(journal.VariantDesync, 1, 1)
@@ -147,7 +147,7 @@ func TestResentAlertDoesNotWaitForTheDigest(t *testing.T) {
 	r.Did(r.Admin.ResendNotification(t.Context(), rigtest.Tester, r.notifications(journal.AlertHook)[0].ID))
 	r.Drain()
 	wantLen(t, "alerts", r.slack.tries(), 2)
-	wantLen(t, "alert emails", r.mail.to(operatorEmail), 1)
+	wantLen(t, "alert emails", r.mail.To(operatorEmail), 1)
 }
 
 func TestFailingAlertChannelIsReportedOnlyOnTheOther(t *testing.T) {
@@ -156,9 +156,9 @@ func TestFailingAlertChannelIsReportedOnlyOnTheOther(t *testing.T) {
 	r.slack.answerAll(http.StatusNotFound)
 	r.openProblems(journal.VariantDesync, 1, 1)
 	r.idle(10*time.Minute, time.Minute)
-	rigtest.WantContains(t, wantLen(t, "alert emails", r.mail.to(operatorEmail), 2)[1].body, "the alert_hook channel keeps failing")
+	rigtest.WantContains(t, wantLen(t, "alert emails", r.mail.To(operatorEmail), 2)[1].Body, "the alert_hook channel keeps failing")
 
-	r.mail.refuse(func(string) error { return &smtp.SMTPError{Code: 451, Message: "later"} })
+	r.mail.Refuse(func(string) error { return &smtp.SMTPError{Code: 451, Message: "later"} })
 	r.openProblems(journal.UnknownVariant, 1, 1)
 	r.idle(6*time.Hour, 10*time.Minute)
 	r.WantProblems(journal.VariantDesync, journal.UnknownVariant, journal.NotificationFailing, journal.NotificationFailing)
@@ -166,7 +166,7 @@ func TestFailingAlertChannelIsReportedOnlyOnTheOther(t *testing.T) {
 	wantLen(t, "the email's notifications", r.notifications(journal.AlertEmail), 3)
 
 	r.slack.answerWith(nil)
-	r.mail.refuse(nil)
+	r.mail.Refuse(nil)
 	r.idle(time.Hour, 10*time.Minute)
 	r.WantProblems(journal.VariantDesync, journal.UnknownVariant)
 	wantLen(t, "unsent", r.unsent(), 0)

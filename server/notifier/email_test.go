@@ -34,35 +34,35 @@ func TestSubscriberHearsOfOrderAndShippingAndIsRemindedOnce(t *testing.T) {
 	}
 	r.Live(1, 13*rigtest.Day)
 	r.setStatus(prompt, "atLab")
-	wantLen(t, "emails after 13 days", r.mail.to(slow.Customer.Email), 2)
+	wantLen(t, "emails after 13 days", r.mail.To(slow.Customer.Email), 2)
 	r.Live(4, 10*rigtest.Day)
-	wantEqual(t, "emails", r.mail.subjectsTo(slow.Customer.Email), orderedSubject, shippedSubject, reminderSubject)
-	wantEqual(t, "emails to one who sent it back", r.mail.subjectsTo(prompt.Customer.Email), orderedSubject, shippedSubject)
+	wantEqual(t, "emails", r.mail.SubjectsTo(slow.Customer.Email), orderedSubject, shippedSubject, reminderSubject)
+	wantEqual(t, "emails to one who sent it back", r.mail.SubjectsTo(prompt.Customer.Email), orderedSubject, shippedSubject)
 
-	mails, ids := r.mail.to(slow.Customer.Email), map[string]bool{}
+	mails, ids := r.mail.To(slow.Customer.Email), map[string]bool{}
 	for _, got := range mails {
-		ids[got.header.Get("Message-ID")] = true
-		rigtest.WantContains(t, got.body, "Hello "+slow.Customer.FirstName+",", slow.OrderName)
-		rigtest.WantContains(t, fmt.Sprint(got.header), "text/plain", "kits@shop.example", "<msg_")
+		ids[got.Header.Get("Message-ID")] = true
+		rigtest.WantContains(t, got.Body, "Hello "+slow.Customer.FirstName+",", slow.OrderName)
+		rigtest.WantContains(t, fmt.Sprint(got.Header), "text/plain", "kits@shop.example", "<msg_")
 		rigtest.WantOmits(t, fmt.Sprint(got), shopsim.Performance, slow.SKU, "panel", "result", "blood")
 	}
 	if len(ids) != 3 {
 		t.Errorf("3 emails have the ids %v", ids)
 	}
 	number := r.Shipped(slow.Customer)[0].TrackingNumber
-	rigtest.WantContains(t, mails[1].body, number+" (USPS)", fulfillment.TrackingURL("USPS", number))
+	rigtest.WantContains(t, mails[1].Body, number+" (USPS)", fulfillment.TrackingURL("USPS", number))
 }
 
 func TestCustomerEmailIsOffUntilAskedFor(t *testing.T) {
 	t.Parallel()
 	r := newNotifyRig(t, withoutCustomerEmail)
-	wantEqual(t, "emails", r.mail.subjectsTo(r.SellFirstKit().Customer.Email))
+	wantEqual(t, "emails", r.mail.SubjectsTo(r.SellFirstKit().Customer.Email))
 }
 
 func TestNoEmailForAStageThatIsPast(t *testing.T) {
 	t.Parallel()
 	r := newNotifyRig(t, func(c *notifier.Config) { c.AlertEmail = "" })
-	r.mail.refuse(func(to string) error { return &smtp.SMTPError{Code: 451, Message: to + " must wait"} })
+	r.mail.Refuse(func(to string) error { return &smtp.SMTPError{Code: 451, Message: to + " must wait"} })
 	shipped, delivered, cancelled := r.SellFirstKit(), r.SellFirstKit(), r.SellFirstKit()
 	r.idle(10*time.Minute, time.Minute)
 	r.WantProblems(journal.NotificationFailing)
@@ -73,11 +73,11 @@ func TestNoEmailForAStageThatIsPast(t *testing.T) {
 	r.setStatus(shipped, "inTransitToPatient")
 	r.setStatus(delivered, "atPatient")
 	r.setStatus(cancelled, "cancelled")
-	r.mail.refuse(nil)
+	r.mail.Refuse(nil)
 	r.idle(time.Hour, 10*time.Minute)
-	wantEqual(t, "emails about a shipped kit", r.mail.subjectsTo(shipped.Customer.Email), shippedSubject)
-	wantEqual(t, "emails about a delivered kit", r.mail.subjectsTo(delivered.Customer.Email))
-	wantEqual(t, "emails about a cancelled kit", r.mail.subjectsTo(cancelled.Customer.Email))
+	wantEqual(t, "emails about a shipped kit", r.mail.SubjectsTo(shipped.Customer.Email), shippedSubject)
+	wantEqual(t, "emails about a delivered kit", r.mail.SubjectsTo(delivered.Customer.Email))
+	wantEqual(t, "emails about a cancelled kit", r.mail.SubjectsTo(cancelled.Customer.Email))
 	r.WantProblems(journal.KitTrouble)
 }
 
@@ -92,7 +92,7 @@ func TestNoEmailWithoutSomeoneToGetIt(t *testing.T) {
 	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(erased.Customer.ID)))
 	_, err := r.Admin.SetSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(blank.Customer.ID), admin.SubscriberChange{Email: new("")})
 	r.Must(err)
-	r.mail.refuse(func(to string) error {
+	r.mail.Refuse(func(to string) error {
 		return &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: to + " is unknown"}
 	})
 	r.Did(r.Admin.Resume(t.Context(), rigtest.Tester))
@@ -117,6 +117,6 @@ func TestShopCanOverrideATemplateAndNamesStayText(t *testing.T) {
 	customer.FirstName = "D'Arcy <b> & {{.Carrier}}"
 	sale := r.Sell(r.Checkout(r.Enrol(customer), shopsim.Performance))
 	r.setStatus(sale, "inTransitToPatient")
-	wantEqual(t, "emails", r.mail.subjectsTo(customer.Email), "Thanks, "+customer.FirstName, shippedSubject)
-	wantEqual(t, "the body", []string{r.mail.to(customer.Email)[0].body}, "Děkujeme, "+customer.FirstName+".\r\n")
+	wantEqual(t, "emails", r.mail.SubjectsTo(customer.Email), "Thanks, "+customer.FirstName, shippedSubject)
+	wantEqual(t, "the body", []string{r.mail.To(customer.Email)[0].Body}, "Děkujeme, "+customer.FirstName+".\r\n")
 }

@@ -3,22 +3,19 @@ package notifier_test
 import (
 	"encoding/json"
 	"io"
-	"mime/quotedprintable"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/mail"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/emersion/go-smtp"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"onekit/internal/journal"
+	"onekit/internal/sim/mailsim"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
@@ -105,96 +102,21 @@ func (h *hookReceiver) typesOf(sale shopsim.Sale) (types []string) {
 	return types
 }
 
-type receivedMail struct {
-	to     []string
-	header mail.Header
-	body   string
-}
-
-// mailServer is a real SMTP server that keeps what it is given.
-type mailServer struct {
-	url     string
-	mu      sync.Mutex
-	refusal func(recipient string) error
-	mails   []receivedMail
-}
-
-func newMailServer(t *testing.T) *mailServer {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	m := &mailServer{url: "smtp://" + listener.Addr().String()}
-	service := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &mailSession{server: m}, nil }))
-	go func() { _ = service.Serve(listener) }()
-	t.Cleanup(func() { _, _ = service.Close(), listener.Close() })
-	return m
-}
-
-func (m *mailServer) refuse(refusal func(recipient string) error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.refusal = refusal
-}
-
-func (m *mailServer) to(address string) []receivedMail {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(m.mails), func(got receivedMail) bool { return !slices.Contains(got.to, address) })
-}
-
-func (m *mailServer) subjectsTo(address string) (subjects []string) {
-	for _, got := range m.to(address) {
-		subjects = append(subjects, got.header.Get("Subject"))
-	}
-	return subjects
-}
-
-type mailSession struct {
-	server *mailServer
-	to     []string
-}
-
-func (s *mailSession) Reset()                               { s.to = nil }
-func (s *mailSession) Logout() error                        { return nil }
-func (s *mailSession) Mail(string, *smtp.MailOptions) error { return nil }
-
-func (s *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	if s.to = append(s.to, to); s.server.refusal != nil {
-		return s.server.refusal(to)
-	}
-	return nil
-}
-
-func (s *mailSession) Data(r io.Reader) error {
-	message, err := mail.ReadMessage(r)
-	if err != nil {
-		return err
-	}
-	body, err := io.ReadAll(quotedprintable.NewReader(message.Body))
-	s.server.mu.Lock()
-	defer s.server.mu.Unlock()
-	s.server.mails = append(s.server.mails, receivedMail{s.to, message.Header, string(body)})
-	return err
-}
-
 // notifyRig is a service with every channel on.
 type notifyRig struct {
 	*rigtest.Rig
 	slack, app, monitor *hookReceiver
-	mail                *mailServer
+	mail                *mailsim.Server
 }
 
 func newNotifyRig(t *testing.T, options ...func(*notifier.Config)) notifyRig {
 	t.Helper()
-	r := notifyRig{slack: newHookReceiver(t), app: newHookReceiver(t), monitor: newHookReceiver(t), mail: newMailServer(t)}
+	r := notifyRig{slack: newHookReceiver(t), app: newHookReceiver(t), monitor: newHookReceiver(t), mail: mailsim.Start(t)}
 	r.Rig = rigtest.New(t, func(config *server.Config) {
 		config.Notify = notifier.Config{
 			AlertURL: r.slack.url, AlertEmail: operatorEmail, HeartbeatURL: r.monitor.url, ConsoleURL: "https://console.example/",
 			EventsURL: r.app.url, EventsSecret: eventsSecret,
-			SMTPURL: r.mail.url, EmailFrom: "Simulated Labs <kits@shop.example>", EmailCustomers: true,
+			SMTPURL: r.mail.URL, EmailFrom: "Simulated Labs <kits@shop.example>", EmailCustomers: true,
 		}
 		for _, option := range options {
 			option(&config.Notify)

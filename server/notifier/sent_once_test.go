@@ -63,7 +63,7 @@ func TestEachNotificationGoesOnceWhicheverSourceComesFirst(t *testing.T) {
 			r.WantOrders(1)
 			wantEqual(t, "the kit's events", r.app.typesOf(sale), "kit.ordered", "kit.shipped")
 			wantLen(t, "events, with the rotation's", r.app.tries(), 3)
-			wantEqual(t, "emails", r.mail.subjectsTo(sale.Customer.Email), orderedSubject, shippedSubject)
+			wantEqual(t, "emails", r.mail.SubjectsTo(sale.Customer.Email), orderedSubject, shippedSubject)
 			wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 1)
 			wantLen(t, "alerts", r.slack.tries(), 0)
 			r.WantAudit()
@@ -104,14 +104,14 @@ func TestCrashAroundASendLosesNothing(t *testing.T) {
 
 	restartOn(changed)
 	wantEqual(t, "events", r.app.typesOf(sale), "kit.ordered", "kit.shipped")
-	wantEqual(t, "emails", r.mail.subjectsTo(sale.Customer.Email), orderedSubject, shippedSubject)
+	wantEqual(t, "emails", r.mail.SubjectsTo(sale.Customer.Email), orderedSubject, shippedSubject)
 	wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 1)
 
 	r.app.answerWith(nil)
 	restartOn(justSent)
-	events, mails := wantLen(t, "events", r.app.tries(), 4), wantLen(t, "emails", r.mail.to(sale.Customer.Email), 3)
-	wantEqual(t, "the ids of the repeats", []string{events[3].header.Get("webhook-id"), mails[2].header.Get("Message-ID")},
-		events[2].header.Get("webhook-id"), mails[1].header.Get("Message-ID"))
+	events, mails := wantLen(t, "events", r.app.tries(), 4), wantLen(t, "emails", r.mail.To(sale.Customer.Email), 3)
+	wantEqual(t, "the ids of the repeats", []string{events[3].header.Get("webhook-id"), mails[2].Header.Get("Message-ID")},
+		events[2].header.Get("webhook-id"), mails[1].Header.Get("Message-ID"))
 	wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 1)
 }
 
@@ -141,7 +141,7 @@ func TestResendRunsNothingElseAgain(t *testing.T) {
 		t.Errorf("a second resend said %q", again.Message)
 	}
 	r.Drain()
-	wantEqual(t, "emails", r.mail.subjectsTo(sale.Customer.Email), orderedSubject, orderedSubject)
+	wantEqual(t, "emails", r.mail.SubjectsTo(sale.Customer.Email), orderedSubject, orderedSubject)
 	wantLen(t, "events", r.app.tries(), 2)
 	r.WantOrders(1)
 	rigtest.WantContains(t, fmt.Sprint(r.Kit(sale).History), "notification.resent", "kit.ordered to customer_email: sent", "kit.ordered to events: sent")

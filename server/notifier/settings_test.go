@@ -42,16 +42,16 @@ func TestPauseHoldsAllButAlerts(t *testing.T) {
 	r.setStatus(shipped, "inTransitToPatient")
 	r.setStatus(failed, "failed")
 	wantLen(t, "alerts", r.slack.tries(), 1)
-	wantLen(t, "alert emails", r.mail.to(operatorEmail), 1)
+	wantLen(t, "alert emails", r.mail.To(operatorEmail), 1)
 	wantLen(t, "events", r.app.tries(), 4)
 	wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 0)
-	wantEqual(t, "emails", r.mail.subjectsTo(shipped.Customer.Email), orderedSubject)
+	wantEqual(t, "emails", r.mail.SubjectsTo(shipped.Customer.Email), orderedSubject)
 
 	r.Did(r.Admin.Resume(t.Context(), rigtest.Tester))
 	r.Drain()
 	wantLen(t, "events", r.app.tries(), 6)
 	wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 1)
-	wantEqual(t, "emails", r.mail.subjectsTo(shipped.Customer.Email), orderedSubject, shippedSubject)
+	wantEqual(t, "emails", r.mail.SubjectsTo(shipped.Customer.Email), orderedSubject, shippedSubject)
 }
 
 func TestWrongNotifySettingsAreAllNamedAndNoneQuoted(t *testing.T) {

@@ -29,7 +29,7 @@ func TestShippingFulfilsOnlyTheKitsLineAndSendsOneEmail(t *testing.T) {
 				OrderID: sale.OrderID, Lines: []shopifysim.FulfilledLine{{LineID: sale.KitLineID, Quantity: 1}},
 				Carrier: "USPS", Number: r.WantOrders(1)[0].TrackingNumber, NotifyCustomer: !ours, At: r.Clock.Now(),
 			})
-			if emailed := strings.Contains(fmt.Sprint(r.mail.subjectsTo(sale.Customer.Email)), shippedSubject); emailed != ours {
+			if emailed := strings.Contains(fmt.Sprint(r.mail.SubjectsTo(sale.Customer.Email)), shippedSubject); emailed != ours {
 				t.Errorf("we sent a shipping email: %v", emailed)
 			}
 		})
@@ -45,7 +45,7 @@ func TestTurningEmailOffBeforeTheFulfilmentMakesNoSecondEmail(t *testing.T) {
 	r.Config.Notify.EmailCustomers = false
 	r.Restart()
 	r.Wait(2 * time.Hour)
-	wantEqual(t, "emails", r.mail.subjectsTo(sale.Customer.Email), orderedSubject, shippedSubject)
+	wantEqual(t, "emails", r.mail.SubjectsTo(sale.Customer.Email), orderedSubject, shippedSubject)
 	if wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 1)[0].NotifyCustomer {
 		t.Error("Shopify was asked to email the customer too")
 	}
@@ -97,7 +97,7 @@ func TestShippingWaitsForTheTrackingNumber(t *testing.T) {
 	wantLen(t, "unsent", r.unsent(), 2)
 	r.Tasso.SetTrackingNumber(r.tassoOrder(late), "94002")
 	r.Live(1, 10*time.Minute)
-	rigtest.WantContains(t, wantLen(t, "emails", r.mail.to(late.Customer.Email), 2)[1].body, "94002")
+	rigtest.WantContains(t, wantLen(t, "emails", r.mail.To(late.Customer.Email), 2)[1].Body, "94002")
 	rigtest.WantContains(t, fmt.Sprint(wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 2)), "94001", "94002")
 	r.WantProblems()
 }
@@ -152,9 +152,9 @@ func TestReplacementFulfilsOnlyWhatTheFirstKitDidNot(t *testing.T) {
 				replace(r, sale)
 				r.Live(1, time.Minute)
 				r.setStatus(sale, "inTransitToPatient")
-				orders, mails := r.WantOrders(2), r.mail.to(sale.Customer.Email)
+				orders, mails := r.WantOrders(2), r.mail.To(sale.Customer.Email)
 				wantEqual(t, "the number", []string{wantLen(t, "fulfilments", r.Shopify.Fulfilments(), 1)[0].Number}, orders[fulfilledBy].TrackingNumber)
-				rigtest.WantContains(t, mails[len(mails)-1].body, orders[1].TrackingNumber)
+				rigtest.WantContains(t, mails[len(mails)-1].Body, orders[1].TrackingNumber)
 			})
 		}
 	}

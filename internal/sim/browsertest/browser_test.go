@@ -90,7 +90,7 @@ func (b *browser) click(words string) {
 
 func (b *browser) field(label string) chromedp.JSPath {
 	b.t.Helper()
-	return b.find(fmt.Sprintf(`[...document.querySelectorAll("input")].find(e => (e.ariaLabel ?? e.labels?.[0]?.innerText)?.startsWith(%q))`, label))
+	return b.find(fmt.Sprintf(`[...document.querySelectorAll("input")].find(e => (e.ariaLabel ?? e.labels?.[0]?.innerText)?.trim().startsWith(%q))`, label))
 }
 
 func (b *browser) fill(label, text string) {
