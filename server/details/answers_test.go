@@ -63,8 +63,9 @@ func TestAnswerNeitherChangesNorRevealsTheRecord(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	buyer, friend := r.NewSubscriber(), r.NewCustomer()
+	neighbour := r.NewCustomer()
 	answer := func(fields string) string {
-		return r.finish(r.open(r.gift(buyer, r.NewCustomer()), 1, fulfillment.LikelyGift), fields).body
+		return r.finish(r.open(r.gift(buyer, neighbour), 1, fulfillment.LikelyGift), fields).body
 	}
 	first := answer(details("other", friend))
 	before := r.account(buyer)

@@ -79,8 +79,8 @@ func TestAnsweredLinkHasNoSayOverALaterHold(t *testing.T) {
 func TestEveryReplyIsPrivateAndLimited(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	_, form := r.heldGift()
 	_, other := r.heldGift()
+	_, form := r.heldGift()
 	replies := []page{form, r.want(r.get(form.url+"A"), http.StatusNotFound), r.want(r.submit(form, "who=me&x="+strings.Repeat("a", 16<<10)), http.StatusRequestEntityTooLarge)}
 	for range 28 {
 		r.want(r.get(form.url), http.StatusOK)

@@ -48,7 +48,7 @@ func TestEventsFollowTheStandard(t *testing.T) {
 		t.Errorf("7 events have %d ids", len(ids))
 	}
 	wantEqual(t, "kit.ordered", []string{string(byType["kit.ordered"].body), byType["kit.ordered"].header.Get("webhook-timestamp")},
-		fmt.Sprintf(`{"type":"kit.ordered","timestamp":%q,"data":{"kit":"%d","shopify_order_id":"%[2]d","shopify_customer_id":"%d","tasso_order_id":%q}}`,
+		fmt.Sprintf(`{"type":"kit.ordered","timestamp":%q,"data":{"kit":"%d","shopify_order_id":"%[2]d","shopify_customer_id":"%d","subscriber_id":"%[3]d","tasso_order_id":%q}}`,
 			orderedAt.Format(time.RFC3339), sale.OrderID, sale.Customer.ID, r.tassoOrder(sale)),
 		strconv.FormatInt(orderedAt.Unix(), 10))
 	rigtest.WantContains(t, string(byType["kit.shipped"].body), `"tracking_number":"`+r.WantOrders(1)[0].TrackingNumber, `"carrier":"USPS"`)

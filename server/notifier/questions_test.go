@@ -72,12 +72,13 @@ func TestBuyerIsAskedOnceAndHasTwoDaysBeforeAnyoneIsAlerted(t *testing.T) {
 	r.WantAudit()
 }
 
-func TestBuyerWhoIsNotEmailedAlertsAtOnce(t *testing.T) {
+func TestAlertIsNotPutOffForABuyerWhoIsNotEmailed(t *testing.T) {
 	t.Parallel()
 	r := newAskingRig(t)
 	r.Config.Notify.EmailCustomers = false
 	r.Restart()
 	sale := r.Sell(r.Checkout(r.NewCustomer(), shopsim.Performance))
+	r.Wait(r.Config.MatchWait)
 	wantLen(t, "alerts", r.slack.accepted(), 1)
 	rigtest.WantContains(t, r.app.ofType(journal.KitHeld)[0].field("details_url"), publicURL+"/details/")
 	r.Wait(time.Hour)
