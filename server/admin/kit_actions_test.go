@@ -47,11 +47,17 @@ var situations = []struct {
 	actions string
 	sell    func(*rigtest.Rig) shopsim.Sale
 }{
-	{"held", fulfillment.Held, "retry address assign link cancel", sellRefused},
-	{"waiting", fulfillment.Waiting, "retry address assign link cancel", func(r *rigtest.Rig) shopsim.Sale {
+	{"held", fulfillment.Held, "retry address assign hold link cancel", sellRefused},
+	{"waiting", fulfillment.Waiting, "address assign hold link cancel", func(r *rigtest.Rig) shopsim.Sale {
 		sale := checkout(r)
 		r.Deliver(sale.Webhooks[0]) // the order, without its charge
 		return sale
+	}},
+	{"for the other sex", fulfillment.Held, "retry address assign switch hold link cancel", func(r *rigtest.Rig) shopsim.Sale {
+		customer := r.NewSubscriber()
+		r.UpdateSubscriber(customer, `{"sex":"male"}`)
+		customer.Sex = shopsim.Female
+		return r.Sell(r.Checkout(customer, shopsim.Energy))
 	}},
 	{"sending", fulfillment.Sending, "", func(r *rigtest.Rig) shopsim.Sale {
 		sale := sellFailing(r, http.StatusBadGateway)
@@ -72,7 +78,7 @@ var situations = []struct {
 		r.Did(act(r, sale, &admin.LinkRequest{TassoOrder: "mistyped-" + rigtest.Ref(sale)}))
 		return sale
 	}},
-	{"a possible duplicate", fulfillment.Held, "address link resend cancel", func(r *rigtest.Rig) shopsim.Sale {
+	{"a possible duplicate", fulfillment.Held, "address hold link resend cancel", func(r *rigtest.Rig) shopsim.Sale {
 		sale := checkout(r)
 		patient := r.Tasso.AddPatient(tassosim.Patient{SubjectID: "shopify-" + admin.ID(sale.Customer.ID).Text()})
 		r.Tasso.AddOrder(patient, sale.Configuration)
@@ -221,8 +227,8 @@ func TestAFormSaysWhatItsActionDoesToThisKit(t *testing.T) {
 	retry, _ := admin.FindKitAction("retry")
 	for _, kind := range journal.Kinds() {
 		if hold := fulfillment.Reason(kind); hold.Waivable() {
-			if form := retry.Form(admin.KitDetail{Kit: admin.Kit{State: fulfillment.Held, Reason: hold}}); !strings.Contains(form.Intro, "instead") {
-				t.Errorf("the form for %s names no other course: %s", hold, form.Intro)
+			if form := retry.Form(admin.KitDetail{Kit: admin.Kit{State: fulfillment.Held, Reason: hold}}); !strings.Contains(form.Intro, "instead") || !strings.Contains(form.Intro, "o on ") {
+				t.Errorf("the form for %s says not what is vouched for, or names no other course: %s", hold, form.Intro)
 			}
 		}
 	}

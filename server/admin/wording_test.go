@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"onekit/fulfillment"
 	"onekit/internal/cli"
 	"onekit/internal/journal"
 	"onekit/server/admin"
@@ -58,6 +59,9 @@ func TestEveryKindHasAdviceThatNamesRealCommandsAndNoneOnAPage(t *testing.T) {
 		}
 		if info.Event != strings.Contains(advice.Text+info.Notes, "resolve this problem") {
 			t.Errorf("the advice of %s must say to resolve it only if that closes it", info.Kind)
+		}
+		if held := fulfillment.Reason(info.Kind).Text() != ""; held && strings.Contains(strings.ReplaceAll(info.Next, "{KIT}", ""), "{") {
+			t.Errorf("the subject of %s is a kit, and its advice takes it for something else", info.Kind)
 		}
 		for _, step := range info.Steps {
 			if _, isAction := admin.FindKitAction(step); isAction && !strings.Contains(advice.Text, "`onekit kits "+step+" 1042") {

@@ -55,12 +55,17 @@ func TestTheOverviewsButtonsClearProblems(t *testing.T) {
 			r.Sell(r.Buy(customer, shopsim.OneOffKit()))
 			r.Live(1, time.Hour)
 		}, []string{"Cancel the kit"}, []string{"note", "refunded by cheque"}, 0},
-		{journal.LikelyGift, sellAsGift, []string{"Ship anyway"}, nil, 1},
-		{journal.LikelyGift, func(r *rigtest.Rig) { sellAsGift(r); r.NewSubscriber() }, []string{"Assign"}, []string{"subscriber", "Customer2@example.com"}, 1},
+		{journal.LikelyGift, sellAsGift, []string{"It is the same person"}, nil, 1},
+		{journal.LikelyGift, sellAsGift, []string{"Assign"}, []string{"subscriber", "7200000000001"}, 1},
+		{journal.WrongSex, func(r *rigtest.Rig) {
+			customer := r.NewSubscriber()
+			customer.Sex = shopsim.Male
+			r.Sell(r.Checkout(customer, shopsim.Performance))
+		}, []string{"Send their variant"}, nil, 1},
 		{journal.NoSubscriber, func(r *rigtest.Rig) {
 			r.Sell(r.Checkout(r.NewCustomer(), shopsim.Performance))
 			r.Wait(time.Hour)
-		}, []string{"Add the subscriber"}, []string{"sex", "female", "rotation", "Performance, Energy"}, 1},
+		}, []string{"Add the subscriber"}, []string{"sex", "female", "date_of_birth", "1985-03-24", "rotation", "Performance, Energy"}, 1},
 		{journal.Unconfirmed, func(r *rigtest.Rig) { sellUnconfirmed(r, remotesim.Fault{Status: 502}) }, []string{"Send again"}, nil, 1},
 		{journal.Unconfirmed, func(r *rigtest.Rig) { sellUnconfirmed(r, remotesim.Fault{Status: 502, After: true}) },
 			[]string{"Link to a Tasso order", "This is the kit"}, nil, 1},

@@ -136,3 +136,35 @@ func TestTheKeyboardSkipsToTheContent(t *testing.T) {
 		t.Errorf("Tab and Enter lead to %s", focused)
 	}
 }
+
+func TestAddTheRecipientOfAGiftAndSendTheirVariant(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t, func(c *server.Config) { c.PublicURL = "https://kits.example.com" })
+	buyer, recipient := r.NewSubscriber(), r.NewCustomer()
+	recipient.Sex = shopsim.Female // so she has bought him her own variant
+	sale := r.Sell(r.Checkout(buyer, shopsim.Performance, shopsim.ShipTo(recipient)))
+
+	b := signIn(t, r)
+	b.click(sale.OrderName)
+	b.see("On the parcel", "Ben Sample", "People on the account")
+	b.inspect("gift")
+	b.click("Assign")
+	b.fill("Someone on another account", buyer.Email)
+	b.pressEnter()
+	b.inspect("gift-assign")
+	b.click("Add them to the account")
+	b.inspect("gift-add")
+	run(b, chromedp.Evaluate[string](`date_of_birth.value = "1980-05-06"; sex.value = "male"`)) // their widgets vary by locale
+	b.click("Add them and assign the kit")
+	b.see(journal.WrongSex.Title())
+	b.inspect("gift-wrong-sex")
+	b.click("Send their variant")
+	b.click("Send PERF-M")
+	b.click("Ben Sample")
+	b.inspect("second-person")
+
+	r.Drain()
+	if order := r.WantOrders(1)[0]; order.SubjectID != rigtest.SubjectID(buyer)+"-2" || order.OrderedFor.FirstName != "Ben" {
+		t.Errorf("the kit went to %+v", order.OrderedFor)
+	}
+}
