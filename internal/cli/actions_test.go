@@ -11,7 +11,6 @@ import (
 	"onekit/fulfillment"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/shopsim"
-	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
@@ -78,6 +77,7 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 		}, 1},
 		"assign": {func(d fixture) ([]any, any) {
 			sale := d.Sell(d.Checkout(d.NewCustomer(), shopsim.Energy))
+			d.NewCustomer() // so that the next is a woman too
 			return []any{"kits", "assign", sale.OrderID, fmt.Sprint("gid://shopify/Customer/", d.NewSubscriber().ID)}, sale.OrderID
 		}, 1},
 		"replace": {func(d fixture) ([]any, any) {
@@ -91,7 +91,7 @@ func TestEachActionIsSafeToRepeatAndSigned(t *testing.T) {
 		}, 3},
 		"add a subscriber": {func(d fixture) ([]any, any) {
 			buyer := d.Sell(d.Checkout(d.NewCustomer(), shopsim.Energy)).Customer
-			return []any{"subscribers", "set", buyer.ID, "--sex", "F", "--rotation", "Energy, longevity"}, buyer.ID
+			return []any{"subscribers", "set", buyer.ID, "--sex", "F", "--date-of-birth", "1985-03-24", "--rotation", "Energy, longevity"}, buyer.ID
 		}, 1},
 		"change a subscriber": {func(d fixture) ([]any, any) {
 			return []any{"subscribers", "set", d.NewSubscriber().ID, "--email", "new@example.com"}, "NEW@example.com"
@@ -270,7 +270,7 @@ func TestReplayingEveryDeliveryShipsNothingMore(t *testing.T) {
 func TestListingsPageAndNamesStayText(t *testing.T) {
 	t.Parallel()
 	d := newFixture(t)
-	sale := d.subscribed(abroad(), shipTo(func(a *rechargesim.Address) { a.City = "Red\x1b[31m\tTown\u202e" }))
+	sale := d.subscribed(abroad(), shipTo(func(a *shopifysim.Address) { a.City = "Red\x1b[31m\tTown\u202e" }))
 	if shown := d.ok("kits", "show", sale.OrderID); strings.ContainsAny(shown, "\x1b\t\u202e") || !strings.Contains(shown, "Red") {
 		t.Errorf("a customer's text reached the terminal as it was: %q", shown)
 	}

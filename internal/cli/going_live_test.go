@@ -234,6 +234,7 @@ func TestGoingLive(t *testing.T) {
 	n.wantDoctor("webhooks")
 
 	// Step 5. While both systems run, another tenth renew and one person signs up.
+	set("ONEKIT_SEND_AFTER", "0s") // the service keeps real time here
 	set("ONEKIT_START_AT", time.Now().UTC().Format(time.RFC3339))
 	n.types("pause --note cut-over")
 	address := n.serve()

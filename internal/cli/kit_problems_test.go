@@ -8,7 +8,6 @@ import (
 	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/shopsim"
-	"onekit/recharge/rechargesim"
 	"onekit/server"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
@@ -50,7 +49,7 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 		},
 		journal.TassoRefused: func(i *incident) {
 			i.Tasso.SetUnverifiable("1 Nowhere")
-			i.subscribed(shipTo(func(a *rechargesim.Address) { a.Line1 = "1 Nowhere" }))
+			i.subscribed(shipTo(func(a *shopifysim.Address) { a.Line1 = "1 Nowhere" }))
 			i.opened()
 			i.follow("kits address {}", provo()...)
 			i.WantOrders(1)
@@ -66,7 +65,7 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.Wait(31 * time.Minute)
 			i.opened()
 			i.says(i.ok("kits", "show", i.problem.Subject), sale.Customer.ID)
-			i.follow("subscribers set", sale.Customer.ID)
+			i.follow("subscribers set", sale.Customer.ID, "--date-of-birth", "1985-03-24", "--sex", "female")
 			i.WantOrders(1)
 		},
 		journal.NoCharge: func(i *incident) {
@@ -78,8 +77,9 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.WantOrders(1)
 		},
 		journal.LikelyGift: func(i *incident) {
-			i.subscribed(shipTo(func(a *rechargesim.Address) { a.FirstName, a.LastName = "Other", "Person" }))
+			i.subscribed(shipTo(func(a *shopifysim.Address) { a.FirstName, a.LastName = "Other", "Person" }))
 			i.opened()
+			i.NewCustomer() // so that the next is a woman too
 			friend := i.NewSubscriber()
 			i.follow("kits assign {}", friend.ID)
 			i.says(i.WantOrders(1)[0].SubjectID, friend.ID)

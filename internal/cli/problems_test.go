@@ -83,11 +83,13 @@ func (d fixture) tassoReports(status string) {
 	d.Run(server.Poll)
 }
 
-func shipTo(edit func(*rechargesim.Address)) shopsim.Option {
-	return shopsim.EditCharge(func(c *rechargesim.Charge) { edit(&c.Customer.Address) })
+func shipTo(edit func(*shopifysim.Address)) shopsim.Option {
+	return shopsim.EditOrder(func(o *shopifysim.Order) { edit(&o.Address) })
 }
 
-func abroad() shopsim.Option { return shipTo(func(a *rechargesim.Address) { a.Country = "CA" }) }
+func abroad() shopsim.Option {
+	return shipTo(func(a *shopifysim.Address) { a.Country, a.CountryCode = "Canada", "CA" })
+}
 
 func provo() []any {
 	return []any{"--line1", "12 Canyon Rd", "--city", "Provo", "--state", "Utah", "--zip", "84604"}
@@ -144,8 +146,10 @@ func rotationIncidents() map[journal.Kind]func(*incident) {
 			i.follow("subscribers set-next", sale.Customer.ID, shopsim.Performance)
 			i.wantPanel(sale, shopsim.Performance)
 		},
-		journal.SecondSubscription: func(i *incident) {
+		journal.NotRotated: func(i *incident) {
 			second := i.Sell(i.Checkout(i.subscribed().Customer, shopsim.Energy))
+			i.ok("kits", "assign", second.OrderID, second.Customer.ID)
+			i.Drain()
 			i.opened()
 			i.follow("subscribers set {} --subscription", second.SubscriptionID)
 			i.wantPanel(second, shopsim.Longevity)
@@ -321,7 +325,7 @@ func TestEveryKindOfProblemIsClearedByItsNextStep(t *testing.T) {
 	for _, kind := range journal.Kinds() {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			for _, incidents := range []map[journal.Kind]func(*incident){kitIncidents(), rotationIncidents(), serviceIncidents()} {
+			for _, incidents := range []map[journal.Kind]func(*incident){kitIncidents(), personIncidents(), rotationIncidents(), serviceIncidents()} {
 				if play := incidents[kind]; play != nil {
 					i := &incident{fixture: newFixture(t), kind: kind}
 					play(i)

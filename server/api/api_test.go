@@ -15,9 +15,9 @@ import (
 	"onekit/internal/sim/rig"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
-	"onekit/recharge/rechargesim"
 	"onekit/server/admin"
 	"onekit/server/api"
+	"onekit/shopify/shopifysim"
 )
 
 func TestAPIWantsTheTokenOnEveryRoute(t *testing.T) {
@@ -88,7 +88,7 @@ func TestAPIErrorsHaveACodeAndACause(t *testing.T) {
 		{"GET /api/nothing", "", 404, admin.NotFound, "no such route"},
 		{"PATCH /api/problems", "", 405, "method_not_allowed", "method"},
 		{"GET /api/subscribers/5", "", 404, admin.NotFound, "no subscriber 5"},
-		{"GET /api/subscribers/ada", "", 400, admin.Invalid, "not an id"},
+		{"GET /api/subscribers/ada", "", 400, admin.Invalid, "not a Shopify customer id"},
 		{"GET /api/orders/5", "", 404, admin.NotFound, "no kit"},
 		{"GET /api/problems?kind=x", "", 400, admin.Invalid, "no kind"},
 		{"GET /api/problems?snoozed=yes", "", 400, admin.Invalid, "true or false"},
@@ -110,7 +110,7 @@ func TestAPIErrorsHaveACodeAndACause(t *testing.T) {
 		{person + "/next_panel", `{"panel":"sleep"}`, 400, admin.Invalid, "not in the subscriber's rotation"},
 		{"PUT /api/subscribers/5", fmt.Sprintf(`{"rotation_order":["energy"],"recharge_subscription_id":"%d"}`, sale.SubscriptionID), 409, admin.Conflict, "another subscriber"},
 		{order + "/cancel", "", 409, admin.Conflict, "already Tasso order"},
-		{order + "/assign", `{"shopify_customer_id":"ada"}`, 400, admin.Invalid, "not an id"},
+		{order + "/assign", `{"shopify_customer_id":"ada"}`, 400, admin.Invalid, "not a Shopify customer id"},
 		{"POST /api/imports/subscribers", "customer id\nx\n", 400, admin.Invalid, "line 2"},
 	} {
 		method, path, _ := strings.Cut(c.call, " ")
@@ -156,7 +156,7 @@ func TestAPIActionClickedManyTimesAtOnceHappensOnce(t *testing.T) {
 func TestAPIOrdersAndProblemsKeepTheirFieldNames(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t)
-	sale := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Energy, shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.Address.Country = "CA" })))
+	sale := r.Sell(r.Checkout(r.NewSubscriber(), shopsim.Energy, shopsim.EditOrder(func(o *shopifysim.Order) { o.Address.Country, o.Address.CountryCode = "Canada", "CA" })))
 	for path, wants := range map[string][]string{
 		"/api/orders/" + rigtest.Ref(sale): {`"state":"held"`, `"reason":"bad_address"`, `"tasso_order_id":""`, `"status":""`, `"tracking_number":""`, `"history":[{`},
 		"/api/problems":                    {`{"problems":[{`, `"kind":"bad_address"`, `"subject":"order:` + rigtest.Ref(sale), `"cause":"the`, `"next_step":"Ask`},

@@ -149,7 +149,7 @@ func TestAnAddressTakesACompanyAndIgnoresAName(t *testing.T) {
 		t.Errorf("the kit went to %+v at %+v", order.OrderedFor, order.OrderedTo)
 	}
 	r.UpdateSubscriber(customer, `{"last_name":"Renamed","phone":"+12025550199"}`)
-	if shown := r.Kit(sale).Address; shown.LastName != customer.LastName || shown.Phone != customer.Phone {
+	if shown := r.Kit(sale).Address; shown.LastName != customer.LastName || shown.Phone != r.WantShipped(sale).OrderedFor.Phone {
 		t.Errorf("the kit shows %+v, which Tasso never got", shown)
 	}
 }
