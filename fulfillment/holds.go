@@ -103,10 +103,8 @@ func (k *Kit) sameTest(other *Kit) bool {
 
 // shopHolds returns the ways in which the shop has put the order on hold, less those that an operator has overruled for the kit.
 func (p *plan) shopHolds(k *Kit) (causes []string) {
-	for _, tag := range p.HoldTags {
-		if slices.ContainsFunc(p.order.Tags, func(has string) bool { return strings.EqualFold(has, tag) }) {
-			causes = append(causes, "the tag "+tag)
-		}
+	for _, tag := range p.HoldTagsIn(p.order.Tags) {
+		causes = append(causes, "the tag "+tag)
 	}
 	if p.order.Status.OnHold {
 		causes = append(causes, "Shopify's hold on its fulfilment")

@@ -49,7 +49,7 @@ func Erase(tx *schema.Tx, subjects []journal.Subject) {
 	for _, subject := range subjects {
 		switch subject.Noun() {
 		case "order":
-			tx.Exec("UPDATE orders SET contact = '{}' WHERE id = ?", subject.ID())
+			tx.Exec("UPDATE orders SET contact = '{}', tags = NULL WHERE id = ?", subject.ID())
 		case "charge":
 			tx.Exec("UPDATE charges SET contact = '{}' WHERE id = ?", subject.ID())
 		case "delivery":
@@ -64,15 +64,25 @@ func Erase(tx *schema.Tx, subjects []journal.Subject) {
 	schema.WantScrub(tx)
 }
 
+// RestoreOrder puts back the part of an erased order that is not the erased person's.
+func RestoreOrder(tx *schema.Tx, id int64, contact Contact, tags []string) {
+	tx.Exec("UPDATE orders SET contact = ?, tags = ? WHERE id = ?", schema.JSON(&contact), schema.JSON(&tags), id)
+}
+
+// RestoreCharge is RestoreOrder for a charge.
+func RestoreCharge(tx *schema.Tx, id int64, contact Contact) {
+	tx.Exec("UPDATE charges SET contact = ? WHERE id = ?", schema.JSON(&contact), id)
+}
+
 // Mentioning returns the deliveries, and Joy's contracts, that hold one of a
-// person's lower-case emails or their id, among those not linked to an order, charge or subscriber.
+// person's lower-case emails or customer ids, among those not linked to an order, charge or subscriber.
 // A pending one is matched only by email, since any number in it could equal the id.
-func Mentioning(r schema.Reader, emails []string, customerID string) (subjects []journal.Subject, err error) {
+func Mentioning(r schema.Reader, emails, customerIDs []string) (subjects []journal.Subject, err error) {
 	err = schema.Each(r, (*Stored).fields, func(d Stored) error {
 		body, _ := d.Body() // a pruned body is empty, and matches nothing
 		body = bytes.ToLower(body)
 		mentions := func(word string) bool { return containsWord(body, word) }
-		if slices.ContainsFunc(emails, mentions) || d.State != Pending && mentions(customerID) {
+		if slices.ContainsFunc(emails, mentions) || d.State != Pending && slices.ContainsFunc(customerIDs, mentions) {
 			subjects = append(subjects, journal.Delivery(d.ID))
 			if d.Subject.Noun() == "contract" && d.Subject.Name() != "unknown" {
 				subjects = append(subjects, d.Subject)
@@ -118,13 +128,13 @@ func Reappeared(r schema.Reader) ([]journal.Subject, error) {
 		UNION SELECT e.subject FROM erased_subjects e CROSS JOIN deliveries d ON d.subject = e.subject CROSS JOIN delivery_bodies b ON b.id = d.id
 			WHERE d.due_at IS NULL
 		UNION SELECT 'charge:' || c.id FROM erased_subjects e CROSS JOIN charges c ON c.order_id = CAST(substr(e.subject, 7) AS INTEGER)
-			WHERE e.subject GLOB 'order:*' AND c.contact <> '{}'`)
+			WHERE e.subject GLOB 'order:*' AND c.contact <> '{}' AND NOT EXISTS (SELECT 1 FROM erased_subjects WHERE subject = 'charge:' || c.id)`)
 }
 
 // Redact removes all personal data, from a copy.
 func Redact(tx *schema.Tx) {
 	tx.Exec("DELETE FROM delivery_bodies")
 	tx.Exec("UPDATE deliveries SET note = '' WHERE state = 'unreadable' OR state = 'pending'") // an error may quote the body
-	tx.Exec("UPDATE orders SET contact = '{}'")
+	tx.Exec("UPDATE orders SET contact = '{}', tags = NULL")
 	tx.Exec("UPDATE charges SET contact = '{}'")
 }

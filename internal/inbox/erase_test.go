@@ -65,7 +65,7 @@ func TestMentioningMatchesWholeEmailsAndIDs(t *testing.T) {
 	f.addDone(`["joann@example.com","ann@example.com.au",177,771]`, "")
 	f.addDone(`{"email":"ann@example.com"}`, journal.Order(1)) // erased through its order
 	f.add(`{"quantity":77}`)
-	wantEqual(t, "mentions", must(inbox.Mentioning(f.read(), []string{ann.Email, ""}, "77")), want)
+	wantEqual(t, "mentions", must(inbox.Mentioning(f.read(), []string{ann.Email, ""}, []string{"77"})), want)
 }
 
 func TestRedactLeavesNoContactBodyOrQuotedError(t *testing.T) {

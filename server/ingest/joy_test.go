@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
@@ -55,4 +56,15 @@ func TestJoysOtherEventsOnlyGoIntoTheHistory(t *testing.T) {
 	if history := r.Kit(sale).History; !slices.ContainsFunc(history, func(m journal.Entry) bool { return m.Event == "joy.event" }) {
 		t.Errorf("the history lacks Joy's event: %+v", history)
 	}
+}
+
+func TestJoysCopyOfAnOrderKeepsItsTags(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge, rigtest.NoShopifyAdmin)
+	sale := r.Buy(r.NewSubscriber(), shopsim.OneOffKit())
+	untagged := r.JoyPaid(sale.OrderID, "55", 1)
+	r.Deliver(r.SetTags(sale.OrderID, "hold").Webhooks...)
+	r.Deliver(untagged)
+	r.WantKit(sale, fulfillment.Held, fulfillment.OnHold)
+	r.WantOrders(0)
 }

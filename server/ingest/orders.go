@@ -147,7 +147,7 @@ func (s *Service) applyOrder(tx *schema.Tx, d inbox.Delivery, wire shopify.Order
 	done := receipt{subject: journal.Order(order.ID)}
 	paidAt := min(cmp.Or(orderTime(wire), d.ReceivedAt), d.ReceivedAt)
 	if done.forget = erased(tx, order.CustomerID, paidAt) || order.CustomerID == 0 && erasedOrder(tx, order.ID); done.forget {
-		order.Contact = inbox.Contact{}
+		order.Contact, order.Tags = inbox.Contact{}, s.Settings.HoldTagsIn(order.Tags)
 	}
 	// This topic fires for every change to every order, most of which are nothing to onekit.
 	if d.Topic == shopify.TopicOrdersUpdated {
@@ -226,6 +226,6 @@ func (s *Service) changesAnything(r schema.Reader, wire shopify.Order, order inb
 		return a.ID == b.ID && a.Quantity == b.Quantity && a.Removed == b.Removed && a.Unpaid == b.Unpaid
 	}
 	merged := inbox.Merge(order, *stored)
-	return merged.Contact != stored.Contact || merged.CustomerID != stored.CustomerID || !slices.Equal(merged.Tags, stored.Tags) ||
+	return merged.Contact != stored.Contact || merged.CustomerID != stored.CustomerID || !slices.Equal(s.Settings.HoldTagsIn(merged.Tags), s.Settings.HoldTagsIn(stored.Tags)) ||
 		!slices.EqualFunc(merged.Lines, inbox.MergeLines(stored.Lines, nil), sameCounts), nil
 }

@@ -34,8 +34,16 @@ func readPrivacyRequest(d inbox.Delivery, body []byte) (message, error) {
 		return open(journal.Problem{Kind: journal.DataRequest, Subject: journal.Delivery(d.ID), Cause: fmt.Sprintf(
 			"a guest asked for their data and has no customer id: delivery %d names their orders", d.ID)}), nil
 	case d.Topic == shopify.TopicCustomersDataRequest && request.DataRequest:
-		return open(journal.Problem{Kind: journal.DataRequest, Subject: subject,
-			Cause: fmt.Sprintf("Shopify passed on a customer's request for their data, in delivery %d", d.ID)}), nil
+		return message{apply: func(tx *schema.Tx) (receipt, error) {
+			cause := fmt.Sprintf("Shopify passed on a customer's request for their data, in delivery %d", d.ID)
+			people, _ := subscriber.OnAccount(tx.Reader, request.CustomerID)
+			for _, person := range people {
+				if person.ID.Number() > 1 {
+					cause += fmt.Sprintf("; it also covers %s, who is on their account", person.ID)
+				}
+			}
+			return open(journal.Problem{Kind: journal.DataRequest, Subject: subject, Cause: cause}).apply(tx)
+		}}, nil
 	case d.Topic == shopify.TopicShopRedact && request.CustomerID == 0 && request.Email == "":
 		return open(journal.Problem{Kind: journal.ShopRedact, Subject: journal.Service,
 			Cause: "the app was uninstalled, and Shopify asks for the shop's data to be erased"}), nil

@@ -18,7 +18,9 @@ import (
 func assignedUnsentKit(r *rigtest.Rig) (shopsim.Sale, shopsim.Customer) {
 	r.T.Helper()
 	r.Did(r.Admin.Pause(r.T.Context(), rigtest.Tester))
-	sale, recipient := r.SellFirstKit(), r.NewSubscriber()
+	sale, recipient := r.SellFirstKit(), r.NewCustomer()
+	recipient.Sex = sale.Customer.Sex
+	r.Enrol(recipient)
 	r.Did(r.Admin.ActOnKit(r.T.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(recipient.ID))}))
 	return sale, recipient
 }

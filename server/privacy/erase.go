@@ -2,6 +2,7 @@
 package privacy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,74 +22,117 @@ type Person struct {
 	OrderIDs []int64
 }
 
-// Erase removes a person's data and leaves a tombstone. The ids of their orders
-// and charges stay, since those are what stops a replay from shipping again.
+// Erase removes a person's data and leaves a tombstone. An account's holder takes everyone on the account with them.
+// The ids of their orders and charges stay, since those are what stops a replay from shipping again.
 func Erase(tx *schema.Tx, by journal.Operator, who Person) error {
-	found, emails, customerID := NewRecords(tx.Reader), who.emails(tx.Reader), ""
-	if who.ID != "" {
-		found.AddCustomer(who.ID)
-		customerID = string(who.ID)
-	}
+	found := NewRecords(tx.Reader)
+	found.AddErasable(who.ID)
 	for _, id := range who.OrderIDs {
 		found.AddOrder(id)
 	}
+	emails := found.emails(who)
 	unowned, _ := inbox.WithoutCustomer(tx.Reader, func(email string) bool { return slices.Contains(emails, subscriber.Key(email)) })
-	mentions, _ := inbox.Mentioning(tx.Reader, emails, customerID)
-	found.erase(tx, slices.Concat(unowned, mentions))
-	if who.ID != "" {
-		subject := who.ID.Subject()
-		rotation.Erase(tx, who.ID)
-		tassosync.ErasePatient(tx, who.ID)
-		subscriber.Erase(tx, who.ID)
-		journal.Record(tx, by.Did(subject, "subscriber.erased", ""))
+	// A queued charge or a contract is filed under its buyer, and may be addressed to whoever gets their kits.
+	var accounts []string
+	for _, contact := range append(slices.Clone(found.Contacts), Contact{Owner: who.ID}) {
+		if buyer := subscriber.Holder(contact.Owner.Account()); buyer != "" && !slices.Contains(accounts, string(buyer)) {
+			accounts = append(accounts, string(buyer))
+			inbox.Erase(tx, []journal.Subject{buyer.Subject()})
+		}
+	}
+	mentions, _ := inbox.Mentioning(tx.Reader, emails, accounts)
+	for _, id := range found.Customers {
+		rotation.Erase(tx, id)
+		tassosync.ErasePatient(tx, id)
+		subscriber.Erase(tx, id)
+	}
+	found.erase(tx, slices.Concat(unowned, mentions), who.OrderIDs)
+	for _, id := range found.Customers {
+		journal.Record(tx, by.Did(id.Subject(), "subscriber.erased", ""))
 	}
 	return found.Err
 }
 
-// emails returns every email that the person is known to have used, in lower case.
-func (who Person) emails(r schema.Reader) (keys []string) {
-	emails, _ := inbox.EmailsOf(r, who.ID.Account())
-	if person, _ := subscriber.Get(r, who.ID); person != nil {
-		emails = append(emails, person.Email)
+// AddErasable adds all that goes with a person: for a holder the account's people, and for anyone else the account's parcels that bear their name.
+func (f *Records) AddErasable(id subscriber.ID) {
+	if id == "" {
+		return
 	}
-	for _, email := range append(emails, who.Email) {
-		if key := subscriber.Key(email); key != "" {
+	f.AddCustomer(id)
+	people, err := subscriber.OnAccount(f.Reader, id.Account())
+	f.Fail(err)
+	for _, person := range people {
+		switch {
+		case id.Number() == 1 && person.ID != id:
+			f.AddCustomer(person.ID)
+		case id.Number() > 1 && person.ID == id:
+			bought := NewRecords(f.Reader)
+			bought.AddCustomer(subscriber.Holder(id.Account()))
+			f.Fail(bought.Err)
+			for _, contact := range bought.Contacts {
+				if person.GoesBy(nameOn(contact.Address)) {
+					f.AddOrder(contact.OrderID)
+				}
+			}
+		}
+	}
+}
+
+// emails returns, in lower case, every email that those to be erased have used, less those of the people who stay on the account.
+func (f *Records) emails(who Person) (keys []string) {
+	own, others := []string{who.Email}, []string{""}
+	bought, errOrders := inbox.EmailsOf(f.Reader, who.ID.Account())
+	people, err := subscriber.OnAccount(f.Reader, who.ID.Account())
+	if f.Fail(cmp.Or(errOrders, err)); who.ID.Number() == 1 {
+		own = append(own, bought...)
+	} else {
+		others = append(others, bought...)
+	}
+	for _, person := range people {
+		if slices.Contains(f.Customers, person.ID) {
+			own = append(own, person.Email)
+		} else {
+			others = append(others, person.Email)
+		}
+	}
+	for _, email := range own {
+		if key := subscriber.Key(email); !slices.ContainsFunc(others, func(other string) bool { return subscriber.Key(other) == key }) {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// erase erases all that has been gathered, and further subjects.
-func (found *Records) erase(tx *schema.Tx, further []journal.Subject) {
+// erase erases all that has been gathered, and further subjects. The orders in whole go entirely, whoever bought them.
+func (f *Records) erase(tx *schema.Tx, further []journal.Subject, whole []int64) {
 	for _, subject := range further {
 		switch subject.Noun() {
 		case "order":
-			found.AddOrder(subject.ID())
+			f.AddOrder(subject.ID())
 		case "charge":
-			if charge, _ := inbox.GetCharge(tx.Reader, subject.ID()); charge != nil && charge.OrderID != 0 && charge.CustomerID == 0 {
-				// An order that names its own customer is erased with them, or not at all.
-				if order, _ := inbox.GetOrder(tx.Reader, charge.OrderID); order == nil || order.CustomerID == 0 {
-					found.AddOrder(charge.OrderID)
+			if charge, _ := inbox.GetCharge(tx.Reader, subject.ID()); charge != nil && charge.OrderID != 0 {
+				// A charge that was found by its email does not take another customer's order with it.
+				if order, _ := inbox.GetOrder(tx.Reader, charge.OrderID); order == nil || order.CustomerID == 0 || charge.CustomerID != 0 {
+					f.AddOrder(charge.OrderID)
 				}
 			}
 		}
-		found.Add(subject)
+		f.Add(subject)
 	}
-	for _, k := range found.Kits {
-		// A gift is its recipient'found. It outlives its buyer, and is held for an address if it has none of its own.
-		if !k.Decisions.Assigned || slices.Contains(found.Customers, k.Person) || len(found.Customers) == 0 {
-			k.Erase(tx)
-		}
-		fulfillment.Queue(tx, k.OrderID)
-	}
-	for _, subject := range found.Subjects {
-		if subject.Noun() == "charge" {
+	var sales []sale
+	for _, subject := range f.Subjects {
+		switch subject.Noun() {
+		case "order":
+			sales = append(sales, f.saleOf(subject.ID(), slices.Contains(whole, subject.ID())))
+		case "charge":
 			rotation.EraseCharge(tx, subject.ID())
 		}
 	}
-	inbox.Erase(tx, found.Subjects)
-	journal.Erase(tx, found.Subjects)
+	inbox.Erase(tx, f.Subjects)
+	journal.Erase(tx, f.Subjects)
+	for _, sale := range sales {
+		sale.keepOthersPart(tx)
+	}
 }
 
 // eraseReturned erases again what a sender or a sweep has brought back with no customer id.
@@ -99,7 +143,7 @@ func eraseReturned(ctx context.Context, db *schema.DB) error {
 	}
 	return db.Write(ctx, func(tx *schema.Tx) error {
 		found := NewRecords(tx.Reader)
-		found.erase(tx, returned)
+		found.erase(tx, returned, nil)
 		return found.Err
 	})
 }

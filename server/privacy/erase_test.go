@@ -114,7 +114,7 @@ func TestErasureReachesGuestsAndChargesWithNoCustomerID(t *testing.T) {
 	wantErased(r)
 	r.WantKit(listed, fulfillment.Skipped, fulfillment.Erased)
 	r.WantKit(late, fulfillment.Skipped, fulfillment.Erased)
-	r.WantKit(unlisted, fulfillment.Cancelled, fulfillment.OrderCancelled)
+	r.WantKit(unlisted, fulfillment.Skipped, fulfillment.Erased) // final, so that no retry can overrule its cancellation
 	r.WantOrders(0)
 }
 

@@ -26,7 +26,8 @@ type Records struct {
 // Contact is a name and address, and the customer whose it is, if that is known.
 type Contact struct {
 	inbox.Contact
-	Owner subscriber.ID
+	Owner   subscriber.ID
+	OrderID int64
 }
 
 // NewRecords returns an empty set.
@@ -54,24 +55,24 @@ func (f *Records) AddOrder(id int64) {
 	for _, k := range kits {
 		f.Kits = append(f.Kits, k)
 		if f.Add(k.Subject()); k.Decisions.Address != nil {
-			f.addContact(k.Person, inbox.Contact{Address: *k.Decisions.Address})
+			f.addContact(id, k.Person, inbox.Contact{Address: *k.Decisions.Address})
 		}
 	}
 	order, err := inbox.GetOrder(f.Reader, id)
 	f.Fail(err)
 	order = cmp.Or(order, &inbox.Order{})
-	f.addContact(subscriber.Holder(order.CustomerID), order.Contact)
+	f.addContact(id, subscriber.Holder(order.CustomerID), order.Contact)
 	charge, err := inbox.ChargeOfOrder(f.Reader, id)
 	if f.Fail(err); charge != nil {
 		f.Charges = append(f.Charges, *charge)
 		f.Add(journal.Charge(charge.ID))
-		f.addContact(subscriber.Holder(cmp.Or(charge.CustomerID, order.CustomerID)), charge.Contact)
+		f.addContact(id, subscriber.Holder(cmp.Or(charge.CustomerID, order.CustomerID)), charge.Contact)
 	}
 }
 
-func (f *Records) addContact(owner subscriber.ID, contact inbox.Contact) {
+func (f *Records) addContact(orderID int64, owner subscriber.ID, contact inbox.Contact) {
 	if contact != (inbox.Contact{}) {
-		f.Contacts = append(f.Contacts, Contact{contact, owner})
+		f.Contacts = append(f.Contacts, Contact{contact, owner, orderID})
 	}
 }
 
