@@ -189,6 +189,11 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 		{"Shopify", doctor.Failed, "lack read_products", func(d fixture) { d.Shopify.SetScopes("write_orders", "read_customers") }},
 		{"Shopify", doctor.Warning, "Admin API is off", set("SHOPIFY_SHOP", "", "SHOPIFY_ACCESS_TOKEN", "")},
 		{"Shopify tracking", doctor.Failed, "fulfillment_orders", func(d fixture) { d.Shopify.SetScopes("read_orders", "read_customers", "read_products") }},
+		{"Shopify holds", doctor.Failed, "lack read_merchant_managed_fulfillment_orders", func(d fixture) {
+			d.env["SHOPIFY_SEND_TRACKING"] = "false"
+			d.Shopify.SetScopes("read_orders", "read_customers", "read_products")
+		}},
+		{"patient fields", doctor.Warning, "no date_of_birth for 1 subscriber,", func(d fixture) { d.ok("subscribers", "import", d.file("s.csv", "customer id,sex\n1,F\n")) }},
 		{"Shopify orders", doctor.Failed, "protected customer data", func(d fixture) {
 			d.Shopify.FailNext(shopifysim.OpOrders, 1, remotesim.Fault{Status: http.StatusForbidden})
 		}},

@@ -40,6 +40,8 @@ UPDATE problems SET closed_by = coalesce((
 WHERE closed_at IS NOT NULL;
 
 -- second_subscription is now a kit's hold, and the charge that moved no rotation has a kind of its own.
+UPDATE history SET notice = json_set(notice, '$.kind', 'not_rotated')
+WHERE subject IN (SELECT subject FROM problems WHERE kind = 'second_subscription') AND notice ->> 'kind' = 'second_subscription';
 UPDATE problems SET kind = 'not_rotated' WHERE kind = 'second_subscription';
 
 INSERT INTO marks

@@ -131,7 +131,7 @@ func lacking(needed, present []string) []string {
 
 // patientFields counts the subscribers whose patient Tasso would refuse. Names and addresses come with each order.
 func (d *Doctor) patientFields(ctx context.Context, required []string) {
-	const name = "patient fields"
+	const name, fix = "patient fields", "Run `onekit subscribers export`, fill in those columns, and import the file again."
 	detail := "the project requires none"
 	if len(required) > 0 {
 		detail = "the project requires " + strings.Join(required, ", ")
@@ -168,7 +168,9 @@ func (d *Doctor) patientFields(ctx context.Context, required []string) {
 		}
 	}
 	if len(lacks) > 0 {
-		d.add(name, Failed, detail+"; "+strings.Join(lacks, ", "), "Run `onekit subscribers export`, fill in those columns, and import the file again.")
+		d.add(name, Failed, detail+"; "+strings.Join(lacks, ", "), fix)
+	} else if gaps.DateOfBirth > 0 {
+		d.add(name, Warning, fmt.Sprintf("no date_of_birth for %s, whose kits will be held", english.Plural(gaps.DateOfBirth, "subscriber", "")), fix)
 	} else {
 		d.add(name, Passed, detail+"; no subscriber lacks one", "")
 	}
@@ -194,7 +196,7 @@ func (d *Doctor) scopes(ctx context.Context, name string, list func(context.Cont
 
 func (d *Doctor) shopify(ctx context.Context, client *shopify.Client) {
 	if client == nil {
-		d.add("Shopify", Warning, "the Admin API is off, so a lost order with no Recharge charge can't be found, and tracking doesn't reach Shopify",
+		d.add("Shopify", Warning, "the Admin API is off, so a lost order with no Recharge charge can't be found, no order is checked before its kit goes, and tracking doesn't reach Shopify",
 			"Set SHOPIFY_SHOP, with SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET or with SHOPIFY_ACCESS_TOKEN.")
 		return
 	}
@@ -204,6 +206,10 @@ func (d *Doctor) shopify(ctx context.Context, client *shopify.Client) {
 	}
 	if !d.NoTracking && !slices.Contains(granted, shopify.FulfilScope) {
 		d.add("Shopify tracking", Failed, "the credentials lack "+shopify.FulfilScope, "Give the app that scope, or set SHOPIFY_SEND_TRACKING=false.")
+	}
+	if missing := lacking(shopify.LookScopes(), granted); len(missing) > 0 {
+		d.add("Shopify holds", Failed, "the credentials lack "+strings.Join(missing, ", ")+", so a kit ships although its fulfilment is on hold or scheduled",
+			"Give the app that scope.")
 	}
 	for _, err := range client.Orders(ctx, time.Now().Add(-time.Hour)) {
 		d.failed("Shopify orders", err, "Switch on protected customer data, level 1, for the app in Shopify's Dev Dashboard.")

@@ -90,12 +90,13 @@ func (b *bench) multiply(from seed, copies int) string {
 
 	number, text := fmt.Sprintf("%%[1]s * %d + k", copies), "%[1]s || '-' || k"
 	subject := fmt.Sprintf("substr(%%[1]s, 1, instr(%%[1]s, ':')) || (substr(%%[1]s, instr(%%[1]s, ':') + 1) * %d + k)", copies)
+	person := "CAST(" + number + " AS TEXT)" // everyone in the seed holds their own account
 	rewrites := map[string]string{
 		"id": number, "seq": number, "lead": number, "order_id": number, "customer_id": number, "kit_id": number, "charge_id": number,
-		"subscriber_id": number, "subscription_id": number, "subject": subject, "email": "k || %[1]s", "email_key": "k || %[1]s",
+		"subscribers.id": person, "person": person, "subscriber_id": person, "subscription_id": number, "subject": subject, "email": "k || %[1]s", "email_key": "k || %[1]s",
 		"name": text, "tasso_order_id": text, "patient_id": text, "tracking_number": text, "patients.id": text, "tasso_orders.id": text,
 	}
-	for name := range strings.FieldsSeq("deliveries delivery_bodies orders charges subscribers kits sends other_lines patients tasso_orders rotations processed_charges history") {
+	for name := range strings.FieldsSeq("deliveries delivery_bodies orders charges subscribers subscriptions kits sends other_lines patients tasso_orders rotations processed_charges history") {
 		var columns string
 		check(db.QueryRow("SELECT group_concat(name, ' ') FROM pragma_table_info(?)", name).Scan(&columns))
 		names := strings.Fields(columns)

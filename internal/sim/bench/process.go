@@ -59,12 +59,12 @@ func (p *process) stop() {
 	_ = p.cmd.Wait() // a peer dies of the signal
 }
 
-// command prepares onekit with the default settings, pointed at the shop. settings are NAME=value.
+// command prepares onekit with the default settings but no wait before sending, pointed at the shop. settings are NAME=value.
 func (b *bench) command(shop *shopsim.Shop, db string, settings []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(b.binary, args...)
 	cmd.Dir = filepath.Dir(db)
 	check(os.WriteFile(filepath.Join(cmd.Dir, "catalog.csv"), []byte(shopsim.CatalogCSV()), 0o600))
-	cmd.Env = []string{"ONEKIT_DB=" + db, "ONEKIT_ADMIN_TOKEN=" + rig.AdminToken}
+	cmd.Env = []string{"ONEKIT_DB=" + db, "ONEKIT_ADMIN_TOKEN=" + rig.AdminToken, "ONEKIT_SEND_AFTER=0s"}
 	for name, value := range shop.Env() {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

@@ -52,7 +52,7 @@ func newSite(t *testing.T, settings ...string) *site {
 	s := &site{Shop: shopsim.Start(time.Now), t: t, dir: t.TempDir()}
 	s.env = append([]string{
 		"ONEKIT_LISTEN=127.0.0.1:0", "ONEKIT_ADMIN_LISTEN=127.0.0.1:0", "ONEKIT_ADMIN_TOKEN=" + rig.AdminToken, "ONEKIT_LOG_FORMAT=json",
-		"ONEKIT_RETRY_BASE=5ms", "TASSO_POLL_EVERY=100ms", "TASSO_RATE=10000", "RECHARGE_RATE=10000",
+		"ONEKIT_SEND_AFTER=0s", "ONEKIT_RETRY_BASE=5ms", "TASSO_POLL_EVERY=100ms", "TASSO_RATE=10000", "RECHARGE_RATE=10000",
 	}, settings...)
 	for name, value := range s.Env() {
 		s.env = append(s.env, name+"="+value)

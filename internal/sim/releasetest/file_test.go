@@ -20,7 +20,7 @@ func (s *shop) wantNothingLost() {
 	released := s.reported()
 	wantKept(s, released.Subscribers, list[subscriber](s, "/api/subscribers", "subscribers"), func(a, b subscriber) bool { return reflect.DeepEqual(a, b) })
 	wantKept(s, released.Kits, list[kit](s, "/api/orders", "kits"), sameKit)
-	wantKept(s, released.Problems, list[problem](s, "/api/problems", "problems"), equal)
+	wantKept(s, released.Problems, list[problem](s, "/api/problems", "problems"), sameProblem)
 	wantKept(s, released.Deliveries, list[delivery](s, "/api/deliveries", "deliveries"), equal)
 	wantKept(s, released.Notifications, list[notification](s, "/api/notifications", "notifications"), equal)
 	for subject, rows := range released.History {

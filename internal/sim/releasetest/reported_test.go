@@ -118,6 +118,14 @@ func wantKept[T any](s *shop, released, today []T, matches func(released, today 
 
 func equal[T comparable](a, b T) bool { return a == b }
 
+// sameProblem allows the one kind that has been renamed.
+func sameProblem(released, today problem) bool {
+	if released.Kind == "second_subscription" {
+		released.Kind = "not_rotated"
+	}
+	return released == today
+}
+
 // sameKit allows a kit to gain the SKU and customer that the release had not yet chosen. It also
 // allows a new state that says the same about Tasso: that it has the kit, may have it, or does not.
 func sameKit(released, today kit) bool {

@@ -136,10 +136,10 @@ func TestTheUpgradeAnnouncesOnlyWhatIsNew(t *testing.T) {
 	for _, name := range []string{"pending_deliveries", "awaiting_charge"} {
 		isNew["rotation.advanced subscriber:"+s.Cases[name].Customer] = true
 	}
-	for kit := range strings.FieldsSeq(s.expand("{add_on_after_panel}-2 {add_on_before_panel}-2 {extra_open}-2 {extra_open}-3 {extra_partly_answered}-3 {unconfirmed_not_at_tasso}")) {
-		isNew["problem.opened order:"+kit] = true
+	for kit := range strings.FieldsSeq(s.expand("{add_on_after_panel}-2 {add_on_before_panel}-2 {extra_open}-2 {extra_open}-3 {extra_partly_answered}-3 {delivery_failing}")) {
+		isNew["problem.opened order:"+kit], isNew["kit.held order:"+kit] = true, true // the last runs out of waiting just before it is sent
 	}
-	isNew["problem.opened order:"+s.Cases["delivery_failing"].Order] = true // its hour of waiting runs out just before it is sent
+	isNew["problem.opened order:"+s.Cases["unconfirmed_not_at_tasso"].Order] = true
 
 	told := make(map[notification]bool)
 	for _, n := range list[notification](s, "/api/notifications", "notifications") {
