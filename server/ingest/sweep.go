@@ -39,7 +39,7 @@ func (s *Service) Sweep(ctx context.Context) error {
 		// First, so that a cancelled order is known before its charge can claim a kit.
 		errs = append(errs, s.sweepOrders(ctx), s.lookAgain(ctx))
 	}
-	if s.PublicURL != "" {
+	if vendors.CheckPublicURL(s.PublicURL) == nil { // not if it is unset, nor the demo's, which no sender would take
 		errs = append(errs, s.restoreWebhooks(ctx))
 	}
 	if s.Vendors.Recharge != nil {

@@ -24,7 +24,7 @@ func TestTheStoryKeepsEveryPromise(t *testing.T) {
 	if err := Run(t.Context(), &out); err != nil {
 		t.Fatalf("%v, after:\n%s", err, &out)
 	}
-	for _, want := range []string{"9 tests", "9 kits", "8 swaps", "8 in turn", "Vitamin D Test is a kit of its own", "Requests that Tasso got for it: 1."} {
+	for _, want := range []string{"14 tests", "14 kits", "14 theirs", "13 swaps", "13 in turn", "Vitamin D Test is a kit of its own", "Requests that Tasso got for it: 1."} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the story lacks %q:\n%s", want, &out)
 		}
@@ -42,7 +42,7 @@ func TestLedgerCheckReportsBrokenPromises(t *testing.T) {
 		shop.Tasso.AddOrder(patient, shopsim.PanelProduct(shopsim.Energy, sale.Sex).Configuration)
 	}
 	var out strings.Builder
-	if err := checkLedgers(shop, &out); !errors.Is(err, errBroken) || strings.Count(out.String(), "BROKEN") != 4 {
+	if err := checkLedgers(shop, &out); !errors.Is(err, errBroken) || strings.Count(out.String(), "BROKEN") != 5 {
 		t.Errorf("got %v, after:\n%s", err, &out)
 	}
 }
@@ -56,10 +56,12 @@ func TestLiveSignsInToAShopWithProblemsAndCleansUp(t *testing.T) {
 		ended <- Live(ctx, out)
 		out.Close()
 	}()
-	var link, database string
+	var link, details, database string
 	for lines := bufio.NewScanner(printed); database == "" && lines.Scan(); {
 		if line := strings.TrimSpace(lines.Text()); strings.HasPrefix(line, "http://") {
 			link = line
+		} else if strings.HasPrefix(line, "Details page") {
+			details = line[strings.LastIndex(line, " ")+1:]
 		} else if path, found := strings.CutPrefix(line, "Database"); found {
 			database = strings.TrimSpace(path)
 		}
@@ -67,8 +69,12 @@ func TestLiveSignsInToAShopWithProblemsAndCleansUp(t *testing.T) {
 	go func() { _, _ = io.Copy(io.Discard, printed) }()
 
 	overview, err := fetch(link)
+	form, errDetails := fetch(details)
 	stop()
-	if err := errors.Join(err, <-ended); err != nil {
+	if !strings.Contains(form, "<form") {
+		t.Errorf("the details page at %q is %q", details, form)
+	}
+	if err := errors.Join(err, errDetails, <-ended); err != nil {
 		t.Fatal(err)
 	}
 	for _, kind := range []journal.Kind{journal.Unconfirmed, journal.NoSubscriber, journal.LikelyGift, journal.BadAddress, journal.KitTrouble, journal.ExtraKits} {

@@ -13,26 +13,28 @@ import (
 
 var errBroken = errors.New("a promise was broken; the table above says which")
 
-// checkLedgers counts what one subscriber's story left in the simulators' ledgers. It reads nothing from onekit.
+// checkLedgers counts what the story left in the simulators' ledgers. It reads nothing from onekit.
 func checkLedgers(shop *shopsim.Shop, out io.Writer) error {
 	sales, kits, panels := shop.Sales(), shop.Tasso.Orders(), shopsim.Panels()
-	var units, charges, inTurn, steps int
+	var units, theirs, charges, inTurn, steps int
+	unmatched, paid := slices.Clone(kits), make(map[int64]int) // paid counts each subscription's charges
 	for _, sale := range sales {
-		for _, line := range sale.Lines {
-			if shopsim.ProductOf(line.Variant, line.SKU).IsKit() {
-				units += line.Current()
+		for _, unit := range sale.Units() {
+			units++
+			if i := slices.IndexFunc(unmatched, func(kit tassosim.Order) bool {
+				patient, person := kit.OrderedFor, unit.Person
+				return kit.Configuration == unit.Product.Configuration &&
+					patient.FirstName == person.FirstName && patient.LastName == person.LastName && patient.DateOfBirth == person.DateOfBirth
+			}); i >= 0 {
+				unmatched = slices.Delete(unmatched, i, i+1)
+				if theirs++; unit.Product.Panel == panels[paid[unit.SubscriptionID]%len(panels)] {
+					inTurn++
+				}
 			}
-		}
-	}
-	for _, charge := range shop.Recharge.Charges() {
-		if charge.Status == "success" {
-			charges++
-		}
-	}
-	isAddOn := func(kit tassosim.Order) bool { return kit.Configuration == shopsim.OneOffKit().Configuration }
-	for i, kit := range slices.DeleteFunc(slices.Clone(kits), isAddOn) {
-		if kit.Configuration == shopsim.PanelProduct(panels[i%len(panels)], sales[0].Customer.Sex).Configuration {
-			inTurn++
+			if unit.Product.Panel != "" {
+				charges++
+				paid[unit.SubscriptionID]++
+			}
 		}
 	}
 	for _, swap := range shop.Recharge.Swaps() {
@@ -53,9 +55,10 @@ func checkLedgers(shop *shopsim.Shop, out io.Writer) error {
 		fmt.Fprintf(table, "\t%s\t%s\t%s\t%s\n", promise, owed, done, word)
 	}
 	row("One kit per paid test", fmt.Sprint(units, " tests"), fmt.Sprint(len(kits), " kits"), len(kits) == units)
-	row("One step per charge", fmt.Sprint(charges, " charges"), fmt.Sprint(steps, " swaps"), steps == charges)
-	row("Every panel in its turn", fmt.Sprint(len(sales), " panels"), fmt.Sprint(inTurn, " in turn"), inTurn == len(sales))
-	due, held := panels[charges%len(panels)], subscribedPanel(shop, sales[0].SubscriptionID)
+	row("Each under its own person", fmt.Sprint(units, " samples"), fmt.Sprint(theirs, " theirs"), theirs == units)
+	row("One step per payment", fmt.Sprint(charges, " payments"), fmt.Sprint(steps, " swaps"), steps == charges)
+	row("Every panel in its turn", fmt.Sprint(charges, " panels"), fmt.Sprint(inTurn, " in turn"), inTurn == charges)
+	due, held := panels[paid[sales[0].SubscriptionID]%len(panels)], subscribedPanel(shop, sales[0].SubscriptionID)
 	row("The right panel is next", due, held, held == due)
 	if err := table.Flush(); err != nil || verdict != nil {
 		return errors.Join(err, verdict)

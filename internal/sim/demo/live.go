@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"net/http/httptest"
 	"sync/atomic"
 	"text/tabwriter"
 	"time"
 
+	"onekit/fulfillment"
 	"onekit/server"
 	"onekit/server/backup"
 	"onekit/server/console"
@@ -29,17 +31,24 @@ func Live(ctx context.Context, out io.Writer) error {
 	fmt.Fprintf(out, "Playing %d days of a simulated shop's trade through onekit...\n", historyDays)
 	var past clock
 	past.skipTo(historyDays * day)
+	// The history is made before the service listens, and its details links need an address already.
+	front := httptest.NewUnstartedServer(nil)
+	defer front.Close()
 	adjust := func(config *server.Config) {
+		config.PublicURL = "http://" + front.Listener.Addr().String()
 		config.AdminToken, config.PollEvery = rand.Text(), 2*time.Second
 		config.Backups = backup.Config{Every: day, Keep: 1}
 	}
 	err := withSetup(ctx, past.now, adjust, func(s *setup) error {
+		front.Config.Handler, s.url = s.server.Handler(), s.config.PublicURL
+		front.Start()
+		defer front.Close() // before the service closes its file
 		d := newShopDriver(s, &past)
 		if err := d.makeHistory(ctx); err != nil {
 			return err
 		}
 		return s.whileServing(ctx, func(ctx context.Context) error {
-			if err := s.printAddresses(out); err != nil {
+			if err := d.printAddresses(ctx, out); err != nil {
 				return err
 			}
 			return d.keepTrading(ctx, out)
@@ -51,16 +60,32 @@ func Live(ctx context.Context, out io.Writer) error {
 	return err
 }
 
-func (s *setup) printAddresses(out io.Writer) error {
+func (d *shopDriver) printAddresses(ctx context.Context, out io.Writer) error {
+	s, r := d.setup, d.admin.DB.Read(ctx)
+	held, err := fulfillment.GetKit(r, fulfillment.Ref{OrderID: d.unenrolled.OrderID, Number: 1})
+	if err != nil {
+		return err
+	}
+	detailsURL, err := s.admin.Reconciler.DetailsURL(r, s.admin.DB.Now(), held)
+	if err != nil {
+		return err
+	}
+	env := s.shop.Env()
 	fmt.Fprintf(out, "\nOpen the console (the link signs you in, and is good for 15 minutes):\n\n   %s\n\n", console.SignInURL(s.url, s.config.AdminToken))
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	for _, row := range [][2]string{
 		{"Console, API and webhooks", s.url},
+		{"Details page of " + d.unenrolled.OrderName, detailsURL},
 		{"Admin token", s.config.AdminToken},
 		{"Database", s.config.DB},
 		{"Shopify simulator", s.shop.ShopifyURL},
 		{"Recharge simulator", s.shop.RechargeURL},
 		{"Tasso simulator", s.shop.TassoURL},
+		{"Shopify's access token", env["SHOPIFY_ACCESS_TOKEN"]},
+		{"Recharge's API token", env["RECHARGE_API_TOKEN"]},
+		{"Tasso's username", env["TASSO_USERNAME"]},
+		{"Tasso's secret", env["TASSO_SECRET"]},
+		{"Tasso's project", env["TASSO_PROJECT_ID"]},
 		{"Shopify's signing secret", s.config.ShopifySecrets[0]},
 		{"Recharge's signing secret", s.config.RechargeSecrets[0]},
 		{"Joy's signing secret", s.config.JoySecrets[0]},
@@ -70,7 +95,7 @@ func (s *setup) printAddresses(out io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "\nIn another terminal, try: onekit status --db %s\nThe shop keeps trading. Ctrl-C stops it and removes the database.\n\n", s.config.DB)
+	_, err = fmt.Fprintf(out, "\nIn another terminal, try: onekit status --db %s\nThe shop keeps trading. Ctrl-C stops it and removes the database.\n\n", s.config.DB)
 	return err
 }
 

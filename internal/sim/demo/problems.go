@@ -2,18 +2,20 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
+	"onekit/fulfillment"
 	"onekit/internal/remote/remotesim"
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
 	"onekit/tasso/tassosim"
 )
 
-// problemCases returns the steps that leave the live shop with open problems.
+// problemCases returns the steps that leave the live shop with a couple, and with open problems.
 func (d *shopDriver) problemCases() []func(context.Context) error {
-	return []func(context.Context) error{d.rejectSample, d.buyNoKit, d.buyAddOnTwice, d.buyWithoutEnrolling, d.buyAsGift, d.mistypeAddress, d.loseReply}
+	return []func(context.Context) error{d.rejectSample, d.subscribeAsCouple, d.buyNoKit, d.buyAddOnTwice, d.buyWithoutEnrolling, d.buyAsGift, d.mistypeAddress, d.loseReply}
 }
 
 func (d *shopDriver) rejectSample(ctx context.Context) error {
@@ -40,7 +42,21 @@ func (d *shopDriver) buyAddOnTwice(ctx context.Context) error {
 }
 
 func (d *shopDriver) buyWithoutEnrolling(ctx context.Context) error {
-	return d.deliver(ctx, d.shop.Checkout(d.shop.NewCustomer(), shopsim.Performance).Webhooks...)
+	d.unenrolled = d.shop.Checkout(d.shop.NewCustomer(), shopsim.Performance)
+	return d.deliver(ctx, d.unenrolled.Webhooks...)
+}
+
+// subscribeAsCouple leaves an account with two people, each with a kit and a rotation.
+func (d *shopDriver) subscribeAsCouple(ctx context.Context) error {
+	holder, partner := d.newCouple()
+	sale := d.shop.CheckoutTogether(holder, partner, shopsim.Performance)
+	if err := errors.Join(d.enrol(ctx, holder), d.deliver(ctx, sale.Webhooks...)); err != nil {
+		return err
+	}
+	if _, err := d.addAndAssign(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 2}, holder, partner); err != nil {
+		return err
+	}
+	return d.run(ctx, server.Poll)
 }
 
 func (d *shopDriver) buyAsGift(ctx context.Context) error {

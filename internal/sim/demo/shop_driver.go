@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net/http/httptest"
 	"slices"
 	"time"
 
@@ -20,9 +19,10 @@ const (
 // shopDriver simulates the shop's customers, and Tasso's warehouse and lab.
 type shopDriver struct {
 	*setup
-	clock     *clock
-	random    *rand.Rand
-	liveSince time.Time // zero while the history is being made
+	clock      *clock
+	random     *rand.Rand
+	liveSince  time.Time    // zero while the history is being made
+	unenrolled shopsim.Sale // its buyer has yet to give their details
 }
 
 func newShopDriver(s *setup, c *clock) *shopDriver {
@@ -31,9 +31,6 @@ func newShopDriver(s *setup, c *clock) *shopDriver {
 
 // makeHistory trades up to the present. It runs the workers itself, so that a day takes only as long as its work.
 func (d *shopDriver) makeHistory(ctx context.Context) error {
-	intake := httptest.NewServer(d.server.Handler())
-	defer intake.Close()
-	d.url = intake.URL
 	for daysAgo := historyDays; daysAgo > 0; daysAgo-- {
 		if err := d.tradeForADay(ctx, time.Duration(daysAgo)*day); err != nil {
 			return err

@@ -39,7 +39,7 @@ func Run(ctx context.Context, out io.Writer) error {
 	})
 }
 
-// story follows one subscriber. It prints only what it has read back from onekit or from a simulator.
+// story follows one subscriber, and then a couple. It prints only what it has read back from onekit or from a simulator.
 type story struct {
 	*setup
 	out          io.Writer
@@ -62,6 +62,8 @@ func (s *story) run(ctx context.Context) error {
 		{"Her next renewal's webhooks each arrive ten times at once", s.duplicateWebhooks},
 		{"Tasso takes an order, and its reply is lost", s.lostReply},
 		{"Recharge fails just as her subscription should change panel", s.failedSwap},
+		{"She gives a friend a subscription", s.gift},
+		{"A couple subscribe on one account, and renew", s.couple},
 	} {
 		fmt.Fprintf(s.out, "\n%d. %s\n", i+1, scene.title)
 		if err := scene.run(ctx); err != nil {
@@ -98,7 +100,7 @@ func (s *story) addOn(ctx context.Context) error {
 	if err := s.sell(ctx, sale); err != nil {
 		return err
 	}
-	kit, err := s.awaitKit(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 2})
+	kit, err := s.awaitKit(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 2}, fulfillment.Ordered)
 	if err == nil {
 		s.printf("Its %s is a kit of its own: Tasso has %s. The bottle is marked as no kit.", kit.Title, kit.TassoOrderID)
 	}
@@ -165,9 +167,9 @@ func (s *story) sell(ctx context.Context, sale shopsim.Sale) error {
 	return s.awaitKitAndSwap(ctx, sale)
 }
 
-func (s *story) awaitKit(ctx context.Context, ref fulfillment.Ref) (kit admin.KitDetail, err error) {
+func (s *story) awaitKit(ctx context.Context, ref fulfillment.Ref, state fulfillment.State) (kit admin.KitDetail, err error) {
 	err = await(ctx, "kit "+ref.String(), func() (err error) {
-		if kit, err = s.admin.Kit(ctx, ref.String()); err == nil && kit.State != fulfillment.Ordered {
+		if kit, err = s.admin.Kit(ctx, ref.String()); err == nil && kit.State != state {
 			err = fmt.Errorf("it is %s", kit.State)
 		}
 		return err
@@ -177,21 +179,26 @@ func (s *story) awaitKit(ctx context.Context, ref fulfillment.Ref) (kit admin.Ki
 
 // awaitKitAndSwap waits for a sale's first kit and its swap, and prints both.
 func (s *story) awaitKitAndSwap(ctx context.Context, sale shopsim.Sale) error {
-	kit, err := s.awaitKit(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 1})
+	kit, err := s.awaitKit(ctx, fulfillment.Ref{OrderID: sale.OrderID, Number: 1}, fulfillment.Ordered)
 	if err != nil {
 		return err
 	}
-	var next string
-	err = await(ctx, "the swap after order "+sale.OrderName, func() error {
-		if next = subscribedPanel(s.shop, s.subscription); next == sale.Panel {
-			return fmt.Errorf("the subscription still holds %s", next)
-		}
-		return nil
-	})
+	next, err := s.awaitSwap(ctx, s.subscription, sale.Panel)
 	if err == nil {
 		s.printf("%s paid for %-11s  →  Tasso has %s  →  Recharge now holds %s", sale.OrderName, sale.Panel, kit.TassoOrderID, next)
 	}
 	return err
+}
+
+// awaitSwap waits for a subscription to leave a panel, and returns its next.
+func (s *story) awaitSwap(ctx context.Context, subscription int64, from string) (next string, err error) {
+	err = await(ctx, "the swap from "+from, func() error {
+		if next = subscribedPanel(s.shop, subscription); next == from {
+			return errors.New("the subscription still holds it")
+		}
+		return nil
+	})
+	return next, err
 }
 
 func (s *story) awaitEvent(ctx context.Context, event string) error {
