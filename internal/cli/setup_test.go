@@ -243,16 +243,16 @@ func TestWebhooksSyncAddsOursAndTouchesNoOthers(t *testing.T) {
 
 	d.env["ONEKIT_PUBLIC_URL"] = "https://kits.example.com/"
 	d.says(d.ok("webhooks"), "onekit webhooks sync")
-	if got := states("list"); got[vendors.Missing] != 8 || got[vendors.NotOurs] != 8 || registered() != 8 {
+	if got := states("list"); got[vendors.Missing] != 9 || got[vendors.NotOurs] != 9 || registered() != 9 {
 		t.Errorf("the listing is %v, and the senders have %d", got, registered())
 	}
 	d.Shopify.SetDown(true)
 	d.says(d.fails("webhooks", "sync"), "503", "created")
 	d.Shopify.SetDown(false)
-	if got := states("sync"); got[vendors.Created] != 3 || got[vendors.Registered] != 5 {
+	if got := states("sync"); got[vendors.Created] != 4 || got[vendors.Registered] != 5 {
 		t.Errorf("after Shopify came back, the sync gave %v", got)
 	}
-	if got := states("sync"); got[vendors.Registered] != 8 || registered() != 16 {
+	if got := states("sync"); got[vendors.Registered] != 9 || registered() != 18 {
 		t.Errorf("a repeat gave %v, and the senders have %d", got, registered())
 	}
 	if !slices.ContainsFunc(d.Recharge.Webhooks(), func(hook rechargesim.Webhook) bool {

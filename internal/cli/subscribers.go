@@ -193,7 +193,11 @@ type subscribersErase struct {
 }
 
 func (c *subscribersErase) Run(a *app) error {
-	if err := a.confirm(fmt.Sprintf("Erase customer %s for good? Their unsent kits will not ship.", c.Customer), c.ConfirmFlags); err != nil {
+	who := string(c.Customer)
+	if subscriber.ID(c.Customer).Number() == 1 {
+		who += ", and anyone else on their account,"
+	}
+	if err := a.confirm(fmt.Sprintf("Erase customer %s for good? Their unsent kits will not ship.", who), c.ConfirmFlags); err != nil {
 		return err
 	}
 	return a.act(func(service *admin.Admin) (admin.Result, error) {

@@ -142,7 +142,7 @@ type KitDetail struct {
 	Subscriber    *Subscriber `json:"subscriber"`
 	// ParcelName is whom the buyer addressed the parcel to.
 	ParcelName string          `json:"parcel_name"`
-	Addressee  subscriber.Name `json:"-"` // ParcelName in its two parts
+	NewName    subscriber.Name `json:"-"` // ParcelName, unless someone on the account goes by it
 	// Buyer is empty for a guest. Account has the people on their account.
 	Buyer   subscriber.ID `json:"buyer_id,omitempty"`
 	Account []Subscriber  `json:"account"`
@@ -233,7 +233,10 @@ func (a *Admin) Kit(ctx context.Context, ref string) (detail KitDetail, err erro
 	if detail.Account, err = viewAll(r, k.Account(), viewSubscriber); err != nil {
 		return detail, err
 	}
-	detail.Buyer, detail.ParcelName, detail.Addressee, detail.SendsAt = subscriber.Holder(k.Buyer()), k.ParcelName().String(), k.ParcelName().Tidy(), k.SendsAt()
+	detail.Buyer, detail.ParcelName, detail.SendsAt = subscriber.Holder(k.Buyer()), k.ParcelName().String(), k.SendsAt()
+	if !slices.ContainsFunc(k.Account(), func(s subscriber.Subscriber) bool { return s.GoesBy(k.ParcelName()) }) {
+		detail.NewName = k.ParcelName().Tidy()
+	}
 	if k.SpeaksForSubscription() {
 		detail.SubscriptionID = k.SubscriptionID()
 	}

@@ -98,3 +98,12 @@ func TestAReplacementsFormHasTheNewestAddress(t *testing.T) {
 		t.Errorf("the replacement went to %+v", to)
 	}
 }
+
+func TestANewPersonIsNotOfferedTheNameOfOneOnTheAccount(t *testing.T) {
+	t.Parallel()
+	r := rigtest.New(t)
+	r.Sell(r.Checkout(r.SellFirstKit().Customer, shopsim.Energy))
+	if fields := signedIn(t, r).get("/").click("Add them").fields(); !fields.Has("first_name") || fields.Get("first_name") != "" {
+		t.Errorf("for a second subscription the form has %v", fields)
+	}
+}

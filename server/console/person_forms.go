@@ -55,8 +55,8 @@ func (c *console) addAndAssignForm(req *request) (form, error) {
 		return f, err
 	}
 	f.Title, f.Submit = "Add the person that the kit is for", "Add them and assign the kit"
-	f.Intro = "They join the buyer's account, with a Tasso patient of their own. The name is from the parcel: check it, since the sample is filed under it."
-	f.Fields = append(c.personFields(req, f.Kit.Addressee), f.Fields...)
+	f.Intro = "They join the buyer's account, with a Tasso patient of their own. Check the name, since the sample is filed under it."
+	f.Fields = append(c.personFields(req, f.Kit.NewName), f.Fields...)
 	assign := f.run
 	f.run = func(by admin.Operator) (admin.Result, error) {
 		request.NewPerson = new(postedChange(req))

@@ -141,7 +141,7 @@ func TestAddTheRecipientOfAGiftAndSendTheirVariant(t *testing.T) {
 	t.Parallel()
 	r := rigtest.New(t, func(c *server.Config) { c.PublicURL = "https://kits.example.com" })
 	buyer, recipient := r.NewSubscriber(), r.NewCustomer()
-	recipient.Sex = shopsim.Female // so she has bought him her own variant
+	recipient.Sex = shopsim.Female // the buyer picks the variant for her own sex by mistake
 	sale := r.Sell(r.Checkout(buyer, shopsim.Performance, shopsim.ShipTo(recipient)))
 
 	b := signIn(t, r)
