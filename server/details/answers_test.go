@@ -103,6 +103,23 @@ func TestOnlyTheMissingDetailIsAskedAndTaken(t *testing.T) {
 	rigtest.WantOmits(t, fmt.Sprint(r.WantOrders(1)), "Provo")
 }
 
+func TestHalfANameIsCompletedOnlyByAnAnswerThatFitsIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for _, suffix := range []string{"", "-2"} {
+		buyer, person := r.NewSubscriber(), r.NewCustomer()
+		r.UpdateSubscriber(buyer, `{"first_name":"","last_name":"Halfname","date_of_birth":"","sex":""}`)
+		if suffix == "" {
+			person.LastName = "Halfname"
+		}
+		form := r.submit(r.open(r.gift(buyer, r.NewCustomer()), 1, fulfillment.LikelyGift), "who=me")
+		r.wantFields(form, "first_name", "last_name", "date_of_birth", "sex")
+		r.finish(form, details("", person))
+		orders := r.Tasso.Orders()
+		r.wantFor(orders[len(orders)-1], buyer, suffix, person)
+	}
+}
+
 func TestEachAnswerLeadsToTheNextQuestion(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -25,6 +25,8 @@ func message(status int, title, text string) page {
 
 func title(q *admin.Question) string {
 	switch {
+	case q.Address && q.Further:
+		return "Where should we send the next kit?"
 	case q.Address:
 		return "Where should we send your kit?"
 	case q.Reason == fulfillment.DetailsMissing:

@@ -60,7 +60,7 @@ func TestUnknownBuyerGoesFromTheEmailToAShippedKit(t *testing.T) {
 
 	b := newBrowser(t)
 	giveAddress := func() {
-		b.see("Where should we send your kit?")
+		b.see("Where should we send")
 		b.fill("Street address", "7 Corrected Way")
 		b.fill("City", "Provo")
 		b.fill("State", "UT")
