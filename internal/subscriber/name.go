@@ -38,7 +38,7 @@ func (n Name) parts() (given, family []string) {
 	if given, family = words(n.First), words(n.Last); len(given) > 0 && len(family) > 0 {
 		return given, family
 	}
-	all := append(given, family...)
+	all := slices.Concat(given, family)
 	return all[:max(len(all)-1, 0)], all[max(len(all)-1, 0):]
 }
 

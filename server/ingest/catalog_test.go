@@ -30,7 +30,9 @@ func TestAddingAMissingRowShipsAndStepsOnce(t *testing.T) {
 	r.Live(1, time.Hour)
 	r.WantProblems(journal.UnknownProduct)
 	rigtest.WantContains(t, r.Problems()[0].Cause, "PERF-F")
-	r.Did(r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.RetryRequest{})) // it changes nothing without the row
+	if result, err := r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(sale), &admin.RetryRequest{}); err != nil || result.Changed {
+		t.Fatalf("without the row a retry gives %+v, %v", result, err)
+	}
 	r.Drain()
 	r.WantOrders(0)
 	r.WantAudit()
