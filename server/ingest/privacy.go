@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"strings"
 
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
@@ -35,14 +36,14 @@ func readPrivacyRequest(d inbox.Delivery, body []byte) (message, error) {
 			"a guest asked for their data and has no customer id: delivery %d names their orders", d.ID)}), nil
 	case d.Topic == shopify.TopicCustomersDataRequest && request.DataRequest:
 		return message{apply: func(tx *schema.Tx) (receipt, error) {
-			cause := fmt.Sprintf("Shopify passed on a customer's request for their data, in delivery %d", d.ID)
+			clauses := []string{fmt.Sprintf("Shopify passed on a customer's request for their data, in delivery %d", d.ID)}
 			people, _ := subscriber.OnAccount(tx.Reader, request.CustomerID)
 			for _, person := range people {
 				if person.ID.Number() > 1 {
-					cause += fmt.Sprintf("; it also covers %s, who is on their account", person.ID)
+					clauses = append(clauses, fmt.Sprintf("it also covers %s, who is on their account", person.ID))
 				}
 			}
-			return open(journal.Problem{Kind: journal.DataRequest, Subject: subject, Cause: cause}).apply(tx)
+			return open(journal.Problem{Kind: journal.DataRequest, Subject: subject, Cause: strings.Join(clauses, "; ")}).apply(tx)
 		}}, nil
 	case d.Topic == shopify.TopicShopRedact && request.CustomerID == 0 && request.Email == "":
 		return open(journal.Problem{Kind: journal.ShopRedact, Subject: journal.Service,
