@@ -200,6 +200,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 		{"Shopify signatures", doctor.Warning, "SHOPIFY_WEBHOOK_SECRET",
 			set("SHOPIFY_ACCESS_TOKEN", "", "SHOPIFY_CLIENT_ID", shopifysim.ClientID, "SHOPIFY_CLIENT_SECRET", shopifysim.ClientSecret)},
 		{"webhooks", doctor.Failed, "not registered: charge/paid", func(d fixture) { d.Recharge.DeleteWebhooks("charge/paid") }},
+		{"webhooks", doctor.Failed, "not registered: orders/updated", func(d fixture) { d.Shopify.DeleteWebhooks("orders/updated") }},
 		{"webhooks", doctor.Warning, "ONEKIT_PUBLIC_URL", set("ONEKIT_PUBLIC_URL", "")},
 		{"disk", doctor.Failed, "Create the folder", func(d fixture) { d.env["ONEKIT_DB"] = filepath.Join(d.t.TempDir(), "missing", "onekit.db") }},
 		{"disk", doctor.Failed, "room for two more copies", func(d fixture) {

@@ -601,7 +601,8 @@
   meaning: >-
     A customer has asked Shopify for a copy of their data. Shopify allows 30 days.
   next: >-
-    Send them <the output of `onekit subscribers show {CUSTOMER} --json`|what onekit holds>, then resolve this problem.
+    Send them <the output of `onekit subscribers show {CUSTOMER} --json`|what onekit holds>, and the same for
+    anyone else on their account, then resolve this problem.
   notes: >-
     Send it by way of the shop's owner.
 

@@ -167,11 +167,12 @@ func (d *Doctor) patientFields(ctx context.Context, required []string) {
 			lacks = append(lacks, fmt.Sprintf("no %s for %s", field.column, english.Plural(field.lacking, "subscriber", "")))
 		}
 	}
-	if len(lacks) > 0 {
+	switch {
+	case len(lacks) > 0:
 		d.add(name, Failed, detail+"; "+strings.Join(lacks, ", "), fix)
-	} else if gaps.DateOfBirth > 0 {
+	case gaps.DateOfBirth > 0:
 		d.add(name, Warning, fmt.Sprintf("no date_of_birth for %s, whose kits will be held", english.Plural(gaps.DateOfBirth, "subscriber", "")), fix)
-	} else {
+	default:
 		d.add(name, Passed, detail+"; no subscriber lacks one", "")
 	}
 }

@@ -38,7 +38,7 @@ func (f *Records) saleOf(orderID int64, whole bool) sale {
 	s.buyerStays = !whole && buyer != "" && !slices.Contains(f.Customers, buyer) && (erasedAt == 0 || s.order.PaidAt > erasedAt)
 	account, err := subscriber.OnAccount(f.Reader, buyer.Account())
 	if f.Fail(cmp.Or(errOrder, errCharge, errErased, err)); s.buyerStays {
-		s.remaining = append(account, subscriber.Subscriber{FirstName: s.order.Contact.FirstName, LastName: s.order.Contact.LastName})
+		s.remaining = slices.Concat(account, []subscriber.Subscriber{{FirstName: s.order.Contact.FirstName, LastName: s.order.Contact.LastName}})
 	}
 	for _, k := range f.Kits {
 		if k.OrderID != orderID {
