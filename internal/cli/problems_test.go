@@ -174,7 +174,8 @@ func rotationIncidents() map[journal.Kind]func(*incident) {
 			buyer, twin := i.NewSubscriber(), i.NewCustomer()
 			twin.Email = buyer.Email
 			i.Enrol(twin)
-			sale := i.Sell(i.Checkout(buyer, shopsim.Performance, shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.ShopifyID = 0 })))
+			guest := shopsim.EditOrder(func(o *shopifysim.Order) { o.Customer.ID = 0 })
+			sale := i.Sell(i.Checkout(buyer, shopsim.Performance, guest, shopsim.EditCharge(func(c *rechargesim.Charge) { c.Customer.ShopifyID = 0 })))
 			i.opened()
 			i.follow("subscribers set", twin.ID, "--email", "twin@example.com")
 			i.follow("subscribers set-next", buyer.ID, shopsim.Longevity)
