@@ -24,7 +24,7 @@ func TestProductsAreMarkedBeforeTheFirstStart(t *testing.T) {
 		t.Fatal("looking, or failing, made a database")
 	}
 	d.says(d.fails("catalog", "ignore", "MUG", "VITD-KIT"), "VITD-KIT is a kit")
-	d.says(d.ok("catalog", "ignore", "MUG", "CAP"), "MUG, CAP")
+	d.says(d.ok("catalog", "ignore", "MUG", "CAP"), "MUG (which no order has had yet), CAP")
 	d.says(d.ok("catalog", "list"), "NOT A KIT", "MUG", "pat")
 
 	d.Start()

@@ -25,7 +25,7 @@ var KitActions = []KitAction{{
 }, {
 	Name: "assign", Summary: "Say which subscriber will give the sample", Button: "Assign", allowed: (*fulfillment.Inspection).MayAssign,
 	Examples: []string{"'#1042' 7012345678901-2", "'#1042' 7098765432109 --this-kit-only"},
-	Detail:   "The subscription that paid for the kit becomes theirs too. `onekit subscribers add-person` adds someone to the buyer's account.",
+	Detail:   "The subscription that paid for the kit becomes theirs too. They must be a subscriber already.",
 	form: func(KitDetail) KitForm {
 		return KitForm{Request: &AssignRequest{}, Title: "Who will give the sample?", Submit: "Assign the kit",
 			Intro: "Tasso files the sample under this person, and the kit goes out in their name."}
