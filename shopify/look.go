@@ -51,6 +51,8 @@ type Look struct {
 	Body     json.RawMessage // the same bytes as Orders gives
 	OnHold   bool            // one of its fulfilment orders is on hold
 	HighRisk bool            // the fraud analysis recommends cancelling it
+	// HoldsHidden is set if the app lacks LookScopes.
+	HoldsHidden bool
 	// Dates is empty unless a fulfilment order is scheduled or their dates differ. The earliest comes first.
 	Dates []LineDate
 }
@@ -86,6 +88,7 @@ func (c *Client) Look(ctx context.Context, orderIDs []int64) ([]Look, error) {
 				return nil, err
 			}
 			fulfilments := found.Fulfilments[i].Orders.Nodes
+			look.HoldsHidden = fulfilments == nil
 			if found.Fulfilments[i].Orders.next() != "" || hasSchedule(fulfilments) {
 				if fulfilments, err = c.datedOrders(ctx, look.OrderID); err != nil {
 					return nil, err

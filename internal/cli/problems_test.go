@@ -18,6 +18,7 @@ import (
 	"onekit/server"
 	"onekit/server/admin"
 	"onekit/server/backup"
+	"onekit/shopify"
 	"onekit/shopify/shopifysim"
 	"onekit/tasso/tassosim"
 )
@@ -254,6 +255,13 @@ func serviceIncidents() map[journal.Kind]func(*incident) {
 			i.opened()
 			i.Tasso.RefuseListing(0)
 			i.Run(server.Poll)
+		},
+		journal.HoldsHidden: func(i *incident) {
+			i.Shopify.SetScopes(shopify.OrderScopes()...)
+			i.SellFirstKit()
+			i.opened()
+			i.Shopify.SetScopes(append(shopify.OrderScopes(), shopify.FulfilScope)...)
+			i.SellFirstKit()
 		},
 		journal.JobFailing: func(i *incident) {
 			i.Recharge.FailNext(rechargesim.OpListCharges, 5, remotesim.Fault{Status: http.StatusUnprocessableEntity})

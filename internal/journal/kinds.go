@@ -73,6 +73,7 @@ const (
 	BadSignatures       Kind = "bad_signatures"
 	VendorDown          Kind = "vendor_down"
 	ListingRefused      Kind = "listing_refused"
+	HoldsHidden         Kind = "holds_hidden"
 	WebhookRestored     Kind = "webhook_restored"
 	JobFailing          Kind = "job_failing"
 	StillPaused         Kind = "paused"

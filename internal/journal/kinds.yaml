@@ -529,6 +529,15 @@
     If it stood for an order or a charge, <check with `onekit explain`|search for that, to check> that a sweep has
     found it.
 
+- kind: holds_hidden
+  title: Shopify's holds can't be seen
+  steps: [see-service]
+  meaning: >-
+    The Shopify app may not read fulfilment orders. Kits still ship, even if their order is on hold in Shopify or is
+    scheduled for later.
+  next: >-
+    Give the app the scope that the problem names. The next kit's look at Shopify closes this.
+
 - kind: listing_refused
   title: Tasso refuses to list orders
   steps: [see-service]

@@ -67,6 +67,12 @@ func (n Name) Matches(other Name) bool {
 	if same(slices.Concat(given, family), theirs) || len(theirs) == 1 && same(slices.Concat(family, given), theirs) {
 		return true
 	}
+	// "John & Mary Smith" names two people, and Mary is no middle name.
+	if strings.ContainsAny(other.String(), "&+/") || slices.ContainsFunc(theirs, func(word string) bool {
+		return same([]string{word}, []string{"and"}) || same([]string{word}, []string{"or"})
+	}) {
+		return false
+	}
 	// Either side may write a double name as one word or as two, so up to three words are joined.
 	startsWithGiven := func(before []string) bool {
 		for ours := range min(len(given), 3) {

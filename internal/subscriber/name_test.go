@@ -20,6 +20,8 @@ func TestANameMatchesOnItsFirstGivenNameAndFamilyName(t *testing.T) {
 		want                bool
 	}{
 		{"case and spaces", "Ada|Example", " ADA |example ", true},
+		{"two people", "Ada|Example", "Ada & Ben|Example", false},
+		{"two people, in words", "Ada|Example", "Ada AND Ben|Example", false},
 		{"accents", "Béatrice|Fictión", "Beatrice|Fiction", true},
 		{"combining accents", "Béatrice|Fictión", "Be\u0301atrice|Fictio\u0301n", true},
 		{"stroked letters", "Søren|Łęcki", "Soren|Lecki", true},

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"onekit/fulfillment"
 	"onekit/internal/inbox"
+	"onekit/internal/journal"
 	"onekit/schema"
 	"onekit/shopify"
 )
@@ -41,6 +43,10 @@ func (s *Service) Look(ctx context.Context, orderIDs []int64) (pending []int64, 
 		return nil, err
 	}
 	return pending, s.DB.Write(ctx, func(tx *schema.Tx) error {
+		if len(looks) > 0 {
+			journal.Set(tx, looks[0].HoldsHidden, journal.Problem{Kind: journal.HoldsHidden, Subject: journal.Vendor("shopify"),
+				Cause: "kits go without a look at Shopify's holds and scheduled fulfilments, since the app lacks " + strings.Join(shopify.LookScopes(), ", ")})
+		}
 		for _, look := range looks {
 			if inbox.SetStatus(tx, look.OrderID, statusOf(look)) {
 				fulfillment.Queue(tx, look.OrderID)
