@@ -148,7 +148,7 @@ func TestLookNeedsOnlyTheScopesOfOrders(t *testing.T) {
 	id := s.HoldFulfilment(s.Place(kitOrder()).ID).ID
 	s.SetHighRisk(id, true)
 	s.SetScopes(slices.Concat(shopify.OrderScopes(), shopify.LookScopes())...)
-	same(t, s.look(t, id), shopify.Look{OnHold: true, HighRisk: true, HoldsHidden: true})
+	same(t, s.look(t, id), shopify.Look{OnHold: true, HighRisk: true})
 	s.SetScopes(shopify.OrderScopes()...)
 	same(t, s.look(t, id), shopify.Look{HighRisk: true, HoldsHidden: true})
 	same(t, s.Calls(shopifysim.OpLook), 2)
