@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"onekit/internal/journal"
 	"onekit/internal/remote/remotesim"
 )
 
@@ -23,6 +24,7 @@ type event struct {
 		ChargeID     int64  `json:"recharge_charge_id,string"`
 		ProblemID    string `json:"problem_id"`
 		Kind         string `json:"kind"`
+		Person       string `json:"subscriber_id"`
 	} `json:"data"`
 }
 
@@ -63,7 +65,8 @@ func (a *app) receive(r *http.Request, answered bool) {
 		a.h.t.Errorf("an event is unreadable: %v", err)
 	}
 	id := r.Header.Get("Webhook-Id")
-	if first := cmp.Or(a.idOf[e], id); first != id {
+	// A kit can be held more than once, and each time is an event.
+	if first := cmp.Or(a.idOf[e], id); first != id && e.Type != journal.KitHeld {
 		a.h.t.Errorf("promise 5: %+v came as %s and as %s", e, first, id)
 	}
 	if _, again := a.acked[id]; again {

@@ -106,7 +106,7 @@ func (h *harness) accounts() (groups []kitGroup, byGroup map[kitGroup][]*account
 			if len(units) == 0 {
 				continue
 			}
-			group := kitGroup{subjectID: subjectOf(bought.patient.Customer), test: product.Configuration}
+			group := kitGroup{subjectID: bought.giver(product.SKU).subjectID(), test: product.Configuration}
 			if h.references {
 				group.orderID = bought.OrderID
 			}
@@ -129,14 +129,14 @@ func (h *harness) checkKits() (arrived []tassosim.Order) {
 	originals := map[kitGroup][]tassosim.Order{}
 	all := h.shop.Tasso.Orders()
 	for _, order := range all {
+		h.checkPatient(order)
 		switch group := groupOf(order); {
 		case order.Replaces != "":
 			h.checkReplacement(order, all)
 		case accounts[group] == nil:
-			h.t.Errorf("promise 2 or 3: nobody paid for this test for this person: %s", describe(order))
+			h.t.Errorf("promise 2 or 6: nobody paid for this test for this person: %s", describe(order))
 		default:
 			originals[group] = append(originals[group], order)
-			h.checkPatient(order, accounts[group][0].bought.patient)
 		}
 	}
 	for _, group := range groups {
@@ -149,10 +149,11 @@ func (h *harness) checkKits() (arrived []tassosim.Order) {
 // checkSentOnce checks that each order has a unit of its own, which was paid for and wanted when it was placed.
 func (h *harness) checkSentOnce(accounts []*account, orders []tassosim.Order) {
 	_, surplus := match(accounts, orders, func(a *account, order tassosim.Order) bool {
-		return wentTo(order, a.bought.address) && !a.needsRelease && !order.CreatedAt.Before(a.paidAt) && (a.stopsAt.IsZero() || !order.CreatedAt.After(a.stopsAt))
+		return h.rightAddress(a.bought, order) && !h.heldAt(a.bought, order.CreatedAt) && !a.needsRelease &&
+			!order.CreatedAt.Before(a.paidAt) && (a.stopsAt.IsZero() || !order.CreatedAt.After(a.stopsAt))
 	})
 	for _, order := range surplus {
-		h.t.Errorf("promise 2: no paid unit of its own accounts for this kit at this address: %s", describe(order))
+		h.t.Errorf("promise 2: no paid unit of its own accounts for this kit at this address and time: %s", describe(order))
 	}
 }
 
@@ -162,7 +163,7 @@ func (h *harness) checkAccountedFor(accounts []*account, orders []tassosim.Order
 		filter(accounts, func(a *account) bool { return !a.needsKit && !a.unreported }), filter(accounts, func(a *account) bool { return a.unreported }))
 	live := filter(orders, func(order tassosim.Order) bool { return !failed(h.latest(order)) })
 	filled, _ := match(accounts, live, func(a *account, order tassosim.Order) bool {
-		return wentTo(order, a.bought.address) && !order.CreatedAt.Before(a.bought.PaidAt)
+		return a.bought.everHad(order) && !order.CreatedAt.Before(a.bought.PaidAt)
 	})
 	for _, a := range accounts {
 		switch order, has := filled[a]; {
@@ -222,10 +223,19 @@ func wentTo(order tassosim.Order, address shopsim.Address) bool {
 	return order.ShippedTo == tassoAddress(address)
 }
 
-func (h *harness) checkPatient(order tassosim.Order, p *person) {
-	if patient := h.shop.Tasso.Patient(order.PatientID); patient.FirstName != p.FirstName || patient.LastName != p.LastName ||
-		patient.DateOfBirth != p.DateOfBirth || patient.Sex != p.Sex {
-		h.t.Errorf("promise 3: %s is filed under %+v, not %+v", order.ID, patient, p.Customer)
+// checkPatient checks that Tasso had the details of whoever gives the sample when the order was placed, and has them still.
+// The units that the order is matched with say who that is.
+func (h *harness) checkPatient(order tassosim.Order) {
+	at := slices.IndexFunc(h.people, func(p *person) bool { return p.subjectID() == order.SubjectID })
+	if at < 0 {
+		h.t.Errorf("promise 6: %s is for nobody whom the shop knows", describe(order))
+		return
+	}
+	p := h.people[at]
+	for _, patient := range []tassosim.Patient{order.OrderedFor, h.shop.Tasso.Patient(order.PatientID)} {
+		if patient.FirstName != p.FirstName || patient.LastName != p.LastName || patient.DateOfBirth != p.DateOfBirth || patient.Sex != p.Sex {
+			h.t.Errorf("promise 6: %s is filed under %+v, not %+v", order.ID, patient, p.Customer)
+		}
 	}
 }
 
@@ -238,7 +248,7 @@ func (h *harness) checkReplacement(order tassosim.Order, all []tassosim.Order) {
 		h.t.Errorf("promise 2: nobody asked for %s to replace %s", order.ID, order.Replaces)
 	}
 	theirs := slices.ContainsFunc(h.purchases, func(bought *purchase) bool {
-		return subjectOf(bought.patient.Customer) == order.SubjectID && wentTo(order, bought.address)
+		return bought.everHad(order) && slices.ContainsFunc(bought.units, func(u *unit) bool { return bought.giver(u.product.SKU).subjectID() == order.SubjectID })
 	})
 	if !theirs || order.ShippedTo != (tassosim.Address{}) && order.ShippedTo != order.OrderedTo {
 		h.t.Errorf("promise 3: the replacement %s went to the wrong address", describe(order))
@@ -258,8 +268,8 @@ func (h *harness) checkLinks() {
 		page, _ = retryOnDiskError(h, func() (admin.KitPage, error) { return h.admin().Kits(h.ctx, "ordered", page.Next) })
 		for _, kit := range page.Kits {
 			order := inLedger[kit.TassoOrderID]
-			if order.SubjectID != subjectOf(h.purchaseOf[kit.OrderID].patient.Customer) || testOf(order.Configuration) != shopsim.ProductOf(0, kit.SKU).Configuration {
-				h.t.Errorf("promise 3: kit %s of %s follows %s", kit.Ref, kit.SKU, describe(order))
+			if order.SubjectID != h.purchaseOf[kit.OrderID].giver(kit.SKU).subjectID() || testOf(order.Configuration) != shopsim.ProductOf(0, kit.SKU).Configuration {
+				h.t.Errorf("promise 6: kit %s of %s follows %s", kit.Ref, kit.SKU, describe(order))
 			}
 		}
 		if page.Next == 0 {

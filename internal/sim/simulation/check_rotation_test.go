@@ -23,6 +23,18 @@ type move struct {
 	next   string
 }
 
+// billedPanel is one subscription's line of a charge.
+type billedPanel struct {
+	*purchase
+	shopsim.Product
+}
+
+// chargeOf names a person's part in a charge, which a couple may share.
+type chargeOf struct {
+	chargeID int64
+	person   subscriber.ID
+}
+
 // position is where a rotation should stand. It shares no code with package rotation.
 type position struct {
 	panels []string // none until they are enrolled
@@ -56,7 +68,8 @@ func (t position) after(m move) position {
 // rotationCheck holds one subscriber's charges, from Recharge's ledger, and the moves that people made.
 type rotationCheck struct {
 	h          *harness
-	charges    []*purchase
+	who        *person
+	charges    []billedPanel
 	moves      []move
 	end        admin.Subscriber
 	inRecharge string // the panel that Recharge ends on
@@ -66,18 +79,18 @@ type rotationCheck struct {
 // rules, to the panel that Recharge now holds. A move that was made before a
 // charge had been applied may count as before it or after.
 func (h *harness) checkRotation(p *person) {
-	c := rotationCheck{h: h, charges: p.charges, moves: slices.DeleteFunc(slices.Clone(h.moves), func(m move) bool { return m.who != p })}
+	c := rotationCheck{h: h, who: p, charges: p.charges, moves: slices.DeleteFunc(slices.Clone(h.moves), func(m move) bool { return m.who != p })}
 	if p.subscription == 0 || len(c.moves) == 0 {
 		return
 	}
-	c.end, _ = retryOnDiskError(h, func() (admin.Subscriber, error) { return h.admin().Subscriber(h.ctx, subscriber.Holder(p.ID)) })
+	c.end, _ = retryOnDiskError(h, func() (admin.Subscriber, error) { return h.admin().Subscriber(h.ctx, p.id) })
 	subscription, _ := h.shop.Recharge.Subscription(p.subscription)
 	product := shopsim.ProductOf(subscription.Variant, "")
 	if c.inRecharge = product.Panel; p.ended {
 		c.inRecharge = c.end.NextPanel
 	}
 	if product.Sex != p.Sex || !c.consistent(position{}, 0, 0) {
-		h.t.Errorf("promise 4: subscriber %d ends on %s in Recharge, and on %s in cycle %d here, after\n%s", p.ID, product.SKU, c.end.NextPanel, c.end.Cycle, c)
+		h.t.Errorf("promise 4: subscriber %s ends on %s in Recharge, and on %s in cycle %d here, after\n%s", p.id, product.SKU, c.end.NextPanel, c.end.Cycle, c)
 	}
 }
 
@@ -109,10 +122,10 @@ func (c rotationCheck) outcomes(t position, i int) (possible []position) {
 			return possible
 		}
 	}
-	if slices.ContainsFunc(c.charges[i+1:], func(later *purchase) bool { return later.checkout && later.PaidAt.Sub(bought.PaidAt) < inFlight }) {
+	if slices.ContainsFunc(c.charges[i+1:], func(later billedPanel) bool { return later.checkout && later.PaidAt.Sub(bought.PaidAt) < inFlight }) {
 		possible = append(possible, t) // a new subscription's checkout may overtake it, and that sets the position
 	}
-	flagged := h.shown[problemKey{journal.WrongPanel, "charge", bought.ChargeID}]
+	flagged := h.wrongPanels[chargeOf{bought.ChargeID, c.who.id}]
 	switch {
 	case t.panels == nil:
 		return append(possible, position{due: bought.Panel})
@@ -127,17 +140,17 @@ func (c rotationCheck) outcomes(t position, i int) (possible []position) {
 }
 
 // wanted reports whether the charge's panel is neither reversed nor written off.
-func (c rotationCheck) wanted(bought *purchase) bool {
-	return bought.wants(bought.SKU) && len(decisionsOn(c.h.writeOffs, bought, bought.SKU)) == 0
+func (c rotationCheck) wanted(bought billedPanel) bool {
+	return bought.wants(bought.SKU) && len(decisionsOn(c.h.writeOffs, bought.purchase, bought.SKU)) == 0
 }
 
 // skippedQuietly reports whether moving past the charge's panel would leave it unshipped with nobody told.
-func (c rotationCheck) skippedQuietly(bought *purchase) bool {
+func (c rotationCheck) skippedQuietly(bought billedPanel) bool {
 	h := c.h
 	if h.shownForOrder(journal.PanelOwed, bought.OrderID) || h.shownForOrder(journal.CancelledAfterSend, bought.OrderID) {
 		return false
 	}
-	for _, order := range h.inPortal(subjectOf(bought.patient.Customer)) {
+	for _, order := range h.inPortal(bought.giver(bought.SKU).subjectID()) {
 		if testOf(order.Configuration) == bought.Configuration && order.CreatedAt.After(bought.PaidAt) && order.CreatedAt.Before(c.nextSaleOf(bought)) {
 			return false
 		}
@@ -146,7 +159,7 @@ func (c rotationCheck) skippedQuietly(bought *purchase) bool {
 }
 
 // nextSaleOf is when a kit of the same panel could first be a later charge's.
-func (c rotationCheck) nextSaleOf(bought *purchase) time.Time {
+func (c rotationCheck) nextSaleOf(bought billedPanel) time.Time {
 	soonest := bought.PaidAt.Add(inFlight)
 	for _, later := range c.charges {
 		if later.Panel == bought.Panel && later.PaidAt.After(bought.PaidAt) {
@@ -167,7 +180,7 @@ func (c rotationCheck) String() string {
 	for _, bought := range c.charges {
 		lines = append(lines, fmt.Sprintf("%s charge %d of order %d: %s (checkout: %v, kit wanted: %v, flagged: %v)",
 			bought.PaidAt.Format(time.DateTime), bought.ChargeID, bought.OrderID, bought.Panel, bought.checkout,
-			c.wanted(bought), c.h.shown[problemKey{journal.WrongPanel, "charge", bought.ChargeID}]))
+			c.wanted(bought), c.h.wrongPanels[chargeOf{bought.ChargeID, c.who.id}]))
 	}
 	for _, m := range c.moves {
 		lines = append(lines, fmt.Sprintf("%s moved: %v %s", m.at.Format(time.DateTime), m.panels, m.next))

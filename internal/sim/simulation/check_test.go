@@ -35,7 +35,7 @@ func (h *harness) check() {
 // checkDeliveries looks for each webhook that was answered 200. The sweeps
 // would make up for most that were lost, so the ledgers alone can't show this.
 func (h *harness) checkDeliveries() {
-	kept := map[content]bool{}
+	kept, bodiless := map[content]bool{}, 0
 	for page := (admin.DeliveryPage{}); ; {
 		page, _ = retryOnDiskError(h, func() (admin.DeliveryPage, error) {
 			return h.admin().Deliveries(h.ctx, admin.DeliveryFilter{}, page.Next)
@@ -45,13 +45,21 @@ func (h *harness) checkDeliveries() {
 			if d.State == inbox.Pending || d.State == inbox.Unreadable && !h.shown[problemKey{journal.DeliveryUnreadable, "delivery", d.ID}] {
 				h.t.Errorf("promise 1: delivery %d is %s, and was never shown: %s", d.ID, d.State, d.Note)
 			}
-			kept[content{d.Sender, d.Topic, sha256.Sum256([]byte(*d.Body))}] = true
+			if d.Body != nil {
+				kept[content{d.Sender, d.Topic, sha256.Sum256([]byte(*d.Body))}] = true
+			} else if d.Topic == "orders/updated" {
+				bodiless++
+			}
 		}
 		if page.Next == 0 {
 			break
 		}
 	}
 	for _, a := range h.acks {
+		// An update that changed nothing keeps its row but not its body, so those can only be counted.
+		if !kept[a.content] && a.topic == "orders/updated" && bodiless > 0 {
+			kept[a.content], bodiless = true, bodiless-1
+		}
 		if !kept[a.content] {
 			h.t.Errorf("promise 1: %s %s about order %d was answered 200, and is not in the file", a.sender, a.topic, a.orderID)
 		}

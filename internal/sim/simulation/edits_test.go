@@ -25,8 +25,7 @@ func (h *harness) oneOffKit() shopsim.Product {
 func (h *harness) changed(bought *purchase, what string, sale shopsim.Sale) {
 	h.record(what, sale.OrderID, sale.Lines, "money refunded", sale.MoneyRefunded)
 	bought.countUnits(sale, h.clock.Now(), false)
-	// Shopify sends only the topics that onekit has registered.
-	h.send(sale.OrderID, filter(sale.Webhooks, func(w shopsim.Webhook) bool { return w.Topic() != "orders/updated" })...)
+	h.send(sale.OrderID, sale.Webhooks...)
 }
 
 // reverseOrder cancels a recent order, or refunds all or part of it.

@@ -35,6 +35,7 @@ const (
 type setup struct {
 	references      bool // TASSO_REFERENCE_ATTRIBUTE is set
 	noNotifications bool // no events and no tracking, which are half of the work
+	sendAfter       time.Duration
 	noAdminAPI      bool // so nothing makes up for a lost Shopify webhook
 }
 
@@ -69,6 +70,7 @@ type harness struct {
 	openPages       []form
 	releases        []decision // of further units
 	shown           map[problemKey]bool
+	wrongPanels     map[chargeOf]bool
 	replacementsFor map[string]bool // the Tasso orders that the operator asked onekit to replace
 	serviceInputs
 }
@@ -85,6 +87,7 @@ func newHarness(t testing.TB, seed uint64, s setup) *harness {
 		setup: s, t: t, ctx: context.WithoutCancel(t.Context()), rng: rand.New(rand.NewPCG(seed, 1)), faults: &faults{}, counts: counts{},
 		clock:  rig.NewClock(time.Date(2027, time.March, 1, 9, 0, 0, 0, time.UTC)),
 		portal: map[string][]string{}, purchaseOf: map[int64]*purchase{}, shown: map[problemKey]bool{}, replacementsFor: map[string]bool{},
+		wrongPanels: map[chargeOf]bool{},
 	}
 	h.shop = shopsim.Start(h.clock.Now)
 	h.catalog.revised = map[string]bool{}
@@ -97,6 +100,7 @@ func newHarness(t testing.TB, seed uint64, s setup) *harness {
 	h.proxy = httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { (*h.handler.Load()).ServeHTTP(rw, r) }))
 
 	h.config = rig.Config(h.shop, filepath.Join(t.TempDir(), "onekit.db"), h.clock.Now)
+	h.config.SendAfter, h.config.HoldTags, h.config.BlockedStates = s.sendAfter, []string{holdTag}, []string{blockedState}
 	h.config.Connector = h.faults.connector
 	h.config.Notify = notifier.Config{EventsURL: h.app.URL, EventsSecret: eventsSecret}
 	if s.noNotifications {
@@ -264,5 +268,3 @@ func (h *harness) restoreBackup() {
 func (h *harness) restoredBetween(from, to time.Time) bool {
 	return slices.ContainsFunc(h.restores, func(at time.Time) bool { return !at.Before(from) && !at.After(to) })
 }
-
-func subjectOf(c shopsim.Customer) string { return fmt.Sprint("shopify-", c.ID) }

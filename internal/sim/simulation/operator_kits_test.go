@@ -4,16 +4,19 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
 	"onekit/internal/sim/shopsim"
-	"onekit/internal/subscriber"
 	"onekit/server/admin"
 	"onekit/tasso/tassosim"
 )
 
-var tassoOrderID = regexp.MustCompile(`order-\d+`)
+var (
+	tassoOrderID = regexp.MustCompile(`order-\d+`)
+	personID     = regexp.MustCompile(`\d+(-\d+)?`)
+)
 
 // form is an action that the operator has filled in, on a page that showed a kit.
 type form struct {
@@ -56,6 +59,11 @@ func (h *harness) submit(f form) (done bool) {
 	switch f.action {
 	case "extra", "assign":
 		h.releases = append(h.releases, word)
+	case "address":
+		word.bought.corrected = true
+	case "retry":
+		word.bought.holdOverruled = word.bought.holdOverruled || f.kit.Reason == fulfillment.OnHold
+		word.bought.stateOverruled = word.bought.stateOverruled || f.kit.Reason == fulfillment.BlockedState
 	case "cancel":
 		if done && h.lookAt(f.kit.Ref).Reason == fulfillment.ByOperator {
 			h.writeOffs = append(h.writeOffs, word)
@@ -69,20 +77,32 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 	if !slices.ContainsFunc(kit.Problems, func(p admin.Problem) bool { return p.ID == problem.ID }) {
 		return // an earlier step has closed it
 	}
-	declined := bought.declinesKit && kit.Replaces == ""
+	declined, giver := bought.declinesKit && kit.Replaces == "", bought.giver(kit.SKU)
 	switch problem.Kind {
 	case journal.Unconfirmed, journal.PossibleDuplicate, journal.Kind(fulfillment.LinkUndone):
 		h.linkOrResend(kit, bought)
-	case journal.NoSubscriber:
-		h.enrol(h.people[slices.IndexFunc(h.people, func(p *person) bool { return subscriber.Holder(p.ID) == kit.CustomerID })])
+	case journal.NoSubscriber, journal.Kind(fulfillment.DetailsMissing), journal.Kind(fulfillment.UnderAge):
+		// This says nothing of whose kit it is, so any other hold must still catch a gift.
+		h.enrol(h.people[slices.IndexFunc(h.people, func(p *person) bool { return p.id == kit.CustomerID })])
 	case journal.LikelyGift:
-		h.assign(kit, bought.patient)
+		if kit.CustomerID == giver.id {
+			h.act("retry", kit, &admin.RetryRequest{}) // it is the same person
+		} else {
+			h.assign(kit, giver)
+		}
+	case journal.Kind(fulfillment.SecondSubscription), journal.Kind(fulfillment.WrongSex):
+		h.assign(kit, giver)
+	case journal.Kind(fulfillment.OnHold):
+		h.answerHold(kit, bought)
 	case journal.BadAddress, journal.TassoRefused, journal.NoCharge:
 		h.askForAddress(kit, bought, declined)
 	case journal.ExtraKits:
-		if declined {
+		switch {
+		case declined:
 			h.act("cancel", kit, &admin.CancelRequest{})
-		} else {
+		case slices.ContainsFunc(bought.people, func(p *person) bool { return p != giver }):
+			h.assign(kit, giver)
+		default:
 			h.act("extra", kit, &admin.ExtraRequest{Unit: kit.NextUnit})
 		}
 	case journal.Kind(fulfillment.Exchange), journal.Kind(fulfillment.RefundUnclear), journal.Kind(fulfillment.FoundLate):
@@ -91,7 +111,7 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 		} else {
 			h.act("retry", kit, &admin.RetryRequest{})
 		}
-	case journal.NotOrdered:
+	case journal.NotOrdered, journal.Kind(fulfillment.BlockedState):
 		h.act("retry", kit, &admin.RetryRequest{})
 	case journal.KitTrouble:
 		h.replace(kit, bought)
@@ -105,8 +125,11 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 		h.cancelInPortal(tassoOrderID.FindString(problem.Cause))
 		h.resolve(problem)
 	case journal.PanelOwed:
-		if bought.patient.subscription != 0 && h.chance(0.7) {
-			h.setNext(bought.patient, bought.Panel)
+		for _, u := range bought.units {
+			owed := bought.subscriberTo(u.product)
+			if u.product.Panel != "" && strings.Contains(problem.Cause, fmt.Sprint("subscriber ", owed.id, " ")) && h.chance(0.7) {
+				h.setNext(owed, u.product.Panel)
+			}
 		}
 		h.resolve(problem)
 	}
@@ -114,7 +137,17 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 
 func (h *harness) assign(kit admin.KitDetail, p *person) {
 	h.enrol(p)
-	h.act("assign", kit, &admin.AssignRequest{Customer: admin.PersonID(subscriber.Holder(p.ID))})
+	h.act("assign", kit, &admin.AssignRequest{Customer: admin.PersonID(p.id), ThisKitOnly: h.purchaseOf[kit.OrderID].givenTo != nil})
+}
+
+// answerHold lifts the shop's hold or overrules it. One that is lifted already must let go by itself, if there is an API to ask.
+func (h *harness) answerHold(kit admin.KitDetail, bought *purchase) {
+	switch {
+	case bought.onHold() && h.chance(0.7):
+		h.liftHold(bought)
+	case bought.onHold() || h.noAdminAPI:
+		h.act("retry", kit, &admin.RetryRequest{})
+	}
 }
 
 // linkOrResend looks in Tasso's portal for an order that is this kit and no other.
@@ -126,7 +159,7 @@ func (h *harness) linkOrResend(kit admin.KitDetail, bought *purchase) {
 	theirs, _ := retryOnDiskError(h, func() (admin.SubscriberDetail, error) { return h.admin().SubscriberDetail(h.ctx, kit.CustomerID) })
 	found := slices.DeleteFunc(h.inPortal(subjectID), func(o tassosim.Order) bool {
 		return testOf(o.Configuration) != test || o.Replaces != kit.Replaces ||
-			o.CreatedAt.Before(bought.PaidAt) || o.Replaces == "" && o.OrderedTo != tassoAddress(bought.address) ||
+			o.CreatedAt.Before(bought.PaidAt) || o.Replaces == "" && !h.rightAddress(bought, o) ||
 			o.Reference != "" && orderOf(o) != kit.OrderID ||
 			slices.ContainsFunc(theirs.Kits, func(k admin.Kit) bool { return k.TassoOrderID == h.latest(o).ID || k.TassoOrderID == o.ID })
 	})
@@ -167,8 +200,6 @@ func (h *harness) askForAddress(kit admin.KitDetail, bought *purchase, declined 
 	switch to := bought.address; {
 	case declined:
 		h.act("cancel", kit, &admin.CancelRequest{})
-	case bought.patient.ID != bought.Customer.ID && subscriber.Holder(bought.patient.ID) != kit.CustomerID: // the buyer mentions that it is a gift
-		h.assign(kit, bought.patient)
 	default:
 		h.act("address", kit, &admin.AddressRequest{Address: admin.Address{Line1: to.Line1, Line2: to.Line2, City: to.City, Province: to.State, ZIP: to.ZIP}})
 	}

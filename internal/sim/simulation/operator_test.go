@@ -52,18 +52,21 @@ func (h *harness) do(what, about string, action func(*admin.Admin) (admin.Result
 	return !refused
 }
 
-func (h *harness) enrol(p *person) {
+func (h *harness) enrol(p *person) { h.enrolBorn(p, p.DateOfBirth) }
+
+// enrolBorn enrols a person with a birth date that may be wrong or missing.
+func (h *harness) enrolBorn(p *person, born string) {
 	change := rig.Enrolment(p.Customer)
-	change.RotationOrder = p.panels
-	h.do("subscribers set", subjectOf(p.Customer), func(a *admin.Admin) (admin.Result, error) {
-		return a.SetSubscriber(h.ctx, operator, subscriber.Holder(p.ID), change)
-	})
+	change.RotationOrder, change.DateOfBirth = p.panels, &born
+	if !h.do("subscribers set", p.subjectID(), func(a *admin.Admin) (admin.Result, error) { return a.SetSubscriber(h.ctx, operator, p.id, change) }) {
+		h.t.Fatalf("subscriber %s could not be added", p.id)
+	}
 	h.moves = append(h.moves, move{who: p, at: h.clock.Now(), panels: p.panels})
 }
 
 func (h *harness) setNext(p *person, panel string) {
-	if h.do("subscribers set-next", subjectOf(p.Customer), func(a *admin.Admin) (admin.Result, error) {
-		return a.SetNextPanel(h.ctx, operator, subscriber.Holder(p.ID), panel)
+	if h.do("subscribers set-next", p.subjectID(), func(a *admin.Admin) (admin.Result, error) {
+		return a.SetNextPanel(h.ctx, operator, p.id, panel)
 	}) {
 		h.moves = append(h.moves, move{who: p, at: h.clock.Now(), next: panel})
 	}
@@ -84,9 +87,15 @@ func (h *harness) openProblems() (open []admin.Problem) {
 		}
 	}
 	for _, problem := range open {
+		if problem.Kind == journal.WrongPanel {
+			h.wrongPanels[chargeOf{problem.Subject.ID(), subscriber.ID(personID.FindString(problem.Cause))}] = true
+		}
 		if seen := (problemKey{problem.Kind, problem.Subject.Noun(), problem.Subject.ID()}); !h.shown[seen] {
 			h.shown[seen] = true
 			h.record("problem: "+string(problem.Kind), problem.Subject, problem.Cause)
+			if problem.Kind == journal.DuplicateKit { // a true one breaks promise 2
+				h.t.Errorf("%s opened a duplicate_kit problem: %s", problem.Subject, problem.Cause)
+			}
 		}
 	}
 	return open

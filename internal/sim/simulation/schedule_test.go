@@ -36,9 +36,9 @@ func (h *harness) runBusyPeriod(signups int) {
 		plan(h.signUp)
 	}
 	for _, p := range h.people {
-		if p.subscription != 0 && !p.ended && p.renewsAt.Before(h.clock.Now()) {
+		if p.active() && p.renewsAt.Before(h.clock.Now()) {
 			plan(func() {
-				if !p.ended {
+				if !p.ended && p.renewsAt.Before(h.clock.Now()) { // a partner's charge may have billed it
 					h.renew(p)
 				}
 			})
@@ -52,6 +52,9 @@ func (h *harness) runBusyPeriod(signups int) {
 			}
 			if h.chance(0.3) {
 				h.subscriberAction()
+			}
+			if h.chance(0.2) {
+				h.updateOrder()
 			}
 			if h.chance(0.07) {
 				h.reverseOrder()

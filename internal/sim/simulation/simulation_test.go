@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 )
 
 var (
@@ -22,7 +23,10 @@ type counts map[string]int
 
 // simulate runs one shop and checks it.
 func simulate(t *testing.T, seed uint64, orders int) *harness {
-	h := newHarness(t, seed, setup{references: seed%2 == 0, noNotifications: seed%5 != 1, noAdminAPI: seed%7 == 3})
+	h := newHarness(t, seed, setup{
+		references: seed%2 == 0, noNotifications: seed%5 != 1, noAdminAPI: seed%7 == 3,
+		sendAfter: []time.Duration{0, 30 * time.Minute, 5 * time.Minute}[seed%3],
+	})
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("to replay: go test ./internal/sim/simulation -run TestShops -shops 1 -seed %d -orders %d -trace -v", seed, orders)

@@ -28,6 +28,7 @@ type queuedWebhook struct {
 type ack struct {
 	content
 	orderID int64
+	at      time.Time
 }
 
 type content struct {
@@ -96,7 +97,7 @@ func (h *harness) post(webhook queuedWebhook) (accepted bool) {
 	}
 	if status == http.StatusOK {
 		h.record("webhooks answered 200", webhook.Topic(), webhook.orderID)
-		h.acks = append(h.acks, ack{contentOf(webhook.Webhook), webhook.orderID})
+		h.acks = append(h.acks, ack{contentOf(webhook.Webhook), webhook.orderID, h.clock.Now()})
 	}
 	return status == http.StatusOK
 }
@@ -104,4 +105,8 @@ func (h *harness) post(webhook queuedWebhook) (accepted bool) {
 // acknowledged reports whether the service has answered 200 to one of the webhooks, and no restore has lost it.
 func (h *harness) acknowledged(webhooks []content) bool {
 	return slices.ContainsFunc(h.acks, func(a ack) bool { return slices.Contains(webhooks, a.content) })
+}
+
+func (h *harness) acknowledgedBefore(webhooks []content, at time.Time) bool {
+	return slices.ContainsFunc(h.acks, func(a ack) bool { return a.at.Before(at) && slices.Contains(webhooks, a.content) })
 }
