@@ -7,6 +7,7 @@ import (
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
+	"onekit/internal/sim/rig"
 	"onekit/internal/sim/rigtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/internal/subscriber"
@@ -186,4 +187,37 @@ func TestANicknameDoesNotAnswerWhoseASecondSubscriptionIs(t *testing.T) {
 	r.WantKit(second, fulfillment.Held, fulfillment.SecondSubscription)
 	assign(r, rigtest.Ref(second), holder(her))
 	r.WantAllShippedOnce()
+}
+
+func TestAPersonAddedWithTheirOwnPanelsTakesTheirFirstChargeOnThose(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	her, him := r.NewSubscriber(), r.NewCustomer()
+	r.Sell(r.Checkout(her, shopsim.Energy, shopsim.ShipTo(him)))
+	his, change := holder(her)+"-2", rig.Enrolment(him)
+	change.RotationOrder = []string{shopsim.Energy, shopsim.Longevity, shopsim.Performance}
+	r.Did(r.Admin.SetSubscriber(t.Context(), rigtest.Tester, his, change))
+	r.Drain()
+	if got, err := r.Admin.Subscriber(t.Context(), his); err != nil || got.NextPanel != shopsim.Longevity || got.Cycle != 1 {
+		t.Errorf("his rotation is %+v: %v", got, err)
+	}
+}
+
+func TestLookingAgainShowsWhatMadeAnActionStale(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	her, him := r.NewSubscriber(), r.NewCustomer()
+	his := addPerson(r, her, him)
+	forHim := r.Sell(r.Checkout(her, shopsim.Performance, shopsim.For(him)))
+	r.Sell(r.Checkout(her, shopsim.Performance)) // which makes his a second subscription
+	assignAsSeen := func() error {
+		request := &admin.AssignRequest{Seen: admin.Seen{Version: r.Kit(forHim).Version}, Customer: admin.PersonID(his)}
+		_, err := r.Admin.ActOnKit(t.Context(), rigtest.Tester, rigtest.Ref(forHim), request)
+		return err
+	}
+	if assignAsSeen() != nil {
+		r.Must(assignAsSeen())
+	}
+	r.Drain()
+	wantKitsOf(r, his, him, panelsOf(him, 1)...)
 }

@@ -100,3 +100,17 @@ func TestNewFileFindsAKitThatShippedBeforeIt(t *testing.T) {
 		})
 	}
 }
+
+func TestALaterKitThatAnOldFileHasForgottenIsNoDuplicate(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoShopifyAdmin, rigtest.NoRecharge)
+	customer := r.NewSubscriber()
+	sellKit(r, customer)
+	restore := copyFile(r)
+	r.Live(2, time.Hour)
+	sellKit(r, customer)
+	r.Tasso.SetStatus(r.WantOrders(2)[1].ID, "inTransitToPatient")
+	restore()
+	r.Live(3, time.Hour)
+	r.WantProblems()
+}

@@ -160,12 +160,15 @@ const lateOrderWithin = 14 * 24 * time.Hour
 
 // duplicates returns the unlinked orders that may be a second copy of an ordered kit.
 func (p *plan) duplicates(s *step) []tassosync.Order {
-	sentAt := cmp.Or(p.lastSend(&s.Kit).at, s.Since) // a kit that was linked may have no send on record
+	last := p.lastSend(&s.Kit)
+	sentAt := cmp.Or(last.at, s.Since) // a kit that was linked may have no send on record
+	// Only a resend, or a send that an old file has forgotten, makes a second copy. There is neither if one run saw the payment and Tasso's answer.
+	sentOnce := last.outcome == accepted && last.permit == 0 && last.runStartedAt != 0 && s.PaidAt >= last.runStartedAt
 	return slices.DeleteFunc(p.strays(s), func(order tassosync.Order) bool {
 		// Only an order that was seen while it was accepted shows when it was placed.
 		undated := order.Status != tasso.Accepted && order.EarliestAt >= order.ChangedAt
 		return order.Reference != s.Ref().String() && order.EarliestAt > sentAt &&
-			(!undated && s.Decisions.Resend.Permit == 0 || order.EarliestAt > sentAt.Add(lateOrderWithin))
+			(sentOnce || !undated && s.Decisions.Resend.Permit == 0 || order.EarliestAt > sentAt.Add(lateOrderWithin))
 	})
 }
 

@@ -88,8 +88,11 @@ func (p *plan) record(k *Kit) *subscriber.Subscriber {
 func (p *plan) likelyGift(s *step) (bool, string) {
 	name, tied, record := p.parcelName(), p.subscription(s), p.record(&s.Kit)
 	switch {
-	case record == nil || s.Decisions.Assigned || name == subscriber.Name{} || tied.Person == s.Person && tied.ParcelName.Matches(name):
+	case record == nil || s.Decisions.Assigned || tied.Person == s.Person && tied.ParcelName.Matches(name):
 		return false, ""
+	case name == subscriber.Name{}:
+		// An order that a sweep found has no address, and could be anyone's. A subscription's is the buyer's unless it is tied.
+		return tied.ID == 0 && p.parcel().Line1 == "" && s.Decisions.Address != nil, "the order does not say whom it is addressed to"
 	case tied.Person == "" && len(p.account) > 1 && len(p.addressees()) > 1:
 		return true, "several people on the account go by " + name.String()
 	default:

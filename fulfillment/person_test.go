@@ -3,6 +3,7 @@ package fulfillment_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"onekit/fulfillment"
 	"onekit/internal/journal"
@@ -127,4 +128,17 @@ func TestAKitIsHeldUntilTheDetailsThatItNeedsCome(t *testing.T) {
 		t.Errorf("it was ordered for %+v", got)
 	}
 	r.WantProblems()
+}
+
+func TestAnOrderThatNamesNobodyIsHeldEvenWithAnAddress(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	her, him := r.NewSubscriber(), r.NewCustomer()
+	sale := r.BuyWith(her, []shopsim.Product{shopsim.OneOffKit()}, shopsim.ShipTo(him)) // its webhook is lost
+	r.Live(3, time.Hour)
+	act(r, rigtest.Ref(sale), correctTo(him.Address))
+	r.WantKit(sale, fulfillment.Held, fulfillment.LikelyGift)
+	his := addPerson(r, her, him)
+	assign(r, rigtest.Ref(sale), his)
+	wantKitsOf(r, his, him, shopsim.OneOffKit())
 }

@@ -36,6 +36,7 @@ type send struct {
 	kitID        int64
 	permit       int // 0 for the one send that onekit makes by itself
 	at           schema.Time
+	runStartedAt schema.Time // of the run that made it; zero if that is not known
 	outcome      outcome
 	tassoOrderID string
 	private      string
@@ -44,10 +45,10 @@ type send struct {
 
 func sendsOf(r schema.Reader, orderID int64) ([]send, error) {
 	return schema.All(r, func(s *send) []any {
-		return []any{&s.kitID, &s.permit, &s.at, &s.outcome, schema.Null(&s.tassoOrderID), &s.private, schema.JSON(&s.shipTo)}
+		return []any{&s.kitID, &s.permit, &s.at, &s.runStartedAt, &s.outcome, schema.Null(&s.tassoOrderID), &s.private, schema.JSON(&s.shipTo)}
 	},
-		`SELECT kit_id, permit, at, outcome, s.tasso_order_id, s.private, ship_to FROM kits k CROSS JOIN sends s ON kit_id = k.id
-		WHERE order_id = ? AND outcome <> 'not_taken' ORDER BY permit`, orderID)
+		`SELECT kit_id, permit, at, (SELECT started_at FROM runs WHERE id = run_id), outcome, s.tasso_order_id, s.private, ship_to
+		FROM kits k CROSS JOIN sends s ON kit_id = k.id WHERE order_id = ? AND outcome <> 'not_taken' ORDER BY permit`, orderID)
 }
 
 // answer is what Tasso said to a send.

@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -89,7 +91,12 @@ type kitChange struct {
 
 // ActOnKit takes one of KitActions.
 func (a *Admin) ActOnKit(ctx context.Context, by Operator, ref string, request KitRequest) (Result, error) {
-	return a.act(ctx, func(tx *schema.Tx) (string, error) { return a.actOnKit(tx, by, ref, request) })
+	result, err := a.act(ctx, func(tx *schema.Tx) (string, error) { return a.actOnKit(tx, by, ref, request) })
+	if refusal, refused := errors.AsType[*Error](err); refused && refusal.Code == Conflict {
+		// The refusal also rolled back what reconciling had found, and the next look must show that.
+		err = cmp.Or(a.DB.Write(ctx, func(tx *schema.Tx) error { _, err := a.inspectForAction(tx, ref); return err }), err)
+	}
+	return result, err
 }
 
 func (a *Admin) actOnKit(tx *schema.Tx, by Operator, ref string, request KitRequest) (string, error) {

@@ -128,10 +128,16 @@ func (a *Admin) setSubscriber(tx *schema.Tx, by Operator, id subscriber.ID, chan
 		result = updated
 		journal.Record(tx, by.Did(id.Subject(), "subscriber.updated", strings.Join(fields, ", ")))
 	}
-	if result != unchanged {
+	// The holder's kits are looked at first, so that their rotation takes no charge that is someone else's. Anyone
+	// else's come last, since a charge that found them with no rotation would give them the holder's panels.
+	holder := id.Number() == 1
+	if result != unchanged && holder {
 		tx.Fail(a.Reconciler.SubscriberSaved(tx, id))
 	}
 	rotationChanged, err := a.setRotation(tx, by, person, change, stored != nil && person.Sex != before.Sex)
+	if result != unchanged && !holder && err == nil {
+		err = a.Reconciler.SubscriberSaved(tx, id)
+	}
 	if rotationChanged && result == unchanged {
 		result = updated
 	}

@@ -137,7 +137,8 @@ func (h *harness) clearKitProblem(problem admin.Problem) {
 
 func (h *harness) assign(kit admin.KitDetail, p *person) {
 	h.enrol(p)
-	h.act("assign", kit, &admin.AssignRequest{Customer: admin.PersonID(p.id), ThisKitOnly: h.purchaseOf[kit.OrderID].givenTo != nil})
+	// Adding them changes the page, and may give them the kit by the name on its parcel.
+	h.act("assign", h.lookAt(kit.Ref), &admin.AssignRequest{Customer: admin.PersonID(p.id), ThisKitOnly: h.purchaseOf[kit.OrderID].givenTo != nil})
 }
 
 // answerHold lifts the shop's hold or overrules it. One that is lifted already must let go by itself, if there is an API to ask.

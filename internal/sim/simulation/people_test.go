@@ -66,7 +66,7 @@ func (h *harness) newPersonOn(payer *person) *person {
 	}
 	namesake := func(other *person) bool { return other.FirstName == p.FirstName && other.LastName == p.LastName }
 	for namesake(payer) || slices.ContainsFunc(payer.paysFor, namesake) {
-		p.FirstName += "a"
+		p.FirstName = "Lee-" + p.FirstName
 	}
 	if h.chance(0.7) { // the others are added under a customer id of their own
 		onAccount := filter(payer.paysFor, func(other *person) bool { return other.id.Account() == payer.ID })
