@@ -221,3 +221,28 @@ func TestLookingAgainShowsWhatMadeAnActionStale(t *testing.T) {
 	r.Drain()
 	wantKitsOf(r, his, him, panelsOf(him, 1)...)
 }
+
+func TestOneLineOfASharedChargeDoesNotCloseTheOthersProblem(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	pause(r)
+	sale := r.Sell(r.CheckoutTogether(r.NewSubscriber(), r.NewCustomer(), shopsim.Performance))
+	r.Sell(r.CancelOrder(sale.OrderID))
+	r.WantProblems(journal.PanelOwed) // hers had moved her rotation, and his was undecided
+}
+
+func TestAnOldFileDoesNotGiveTheBuyerASubscriptionWhoseKitWentToAnother(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, func(c *server.Config) { c.Vendors.Tasso.ReferenceAttribute = "order" })
+	r.Tasso.SetAttributes("order")
+	her, him := r.NewSubscriber(), r.NewCustomer()
+	r.Sell(r.Checkout(her, shopsim.Performance, shopsim.ShipTo(him)))
+	restore := copyFile(r)
+	wantKitsOf(r, addPerson(r, her, him), him, panelsOf(him, 1)...)
+	restore()
+	r.Live(3, time.Hour)
+	r.WantOrders(1)
+	if got := r.Subscriber(her); got.NextPanel != shopsim.Performance || got.SubscriptionID != "" {
+		t.Errorf("the buyer's rotation is now %+v", got)
+	}
+}

@@ -51,7 +51,8 @@ func (p *plan) link(s *step, to linked) {
 	s.TassoOrderID, s.Milestone, s.Decisions.Link = to.order.ID, Placed, Link{}
 	s.Configuration = cmp.Or(s.Configuration, to.order.Configuration)
 	if to.order.Person != "" && s.Person != "" && to.order.Person != s.Person {
-		s.Person, s.Decisions.Assigned = to.order.Person, true // so that a replacement is theirs too
+		// Nobody chose them for this kit alone, so its subscription is not left with the buyer.
+		s.Person, s.Decisions.Assigned = to.order.Person, false
 	}
 }
 

@@ -58,7 +58,7 @@ func (p *plan) describeKits(paid *PaidPanel, kits []*step) {
 	switch owner := p.subscription(first).Person; {
 	case owner != "" && !p.secondSubscription(first):
 		paid.Person = owner
-	case !p.personKnown(first):
+	case !p.personKnown(first), first.Person != subscriber.Holder(p.buyer()) && p.people[first.Person].record == nil: // an old file may not know them
 		paid.Undecided = true
 	case !first.Decisions.Assigned && p.people[first.Person].record != nil: // a kit that was assigned by itself leaves the subscription the buyer's
 		paid.Person = first.Person

@@ -20,7 +20,7 @@ func (r *Rotation) take(tx *schema.Tx, p *Processed) {
 		p.settle(tx, Superseded)
 		if next := later[0]; own && !next.anchor && next.Panel == p.Panel {
 			// Had they come in order, the second would have been seen to repeat the first.
-			journal.Open(tx, journal.Problem{Kind: journal.WrongPanel, Subject: next.subject(),
+			openForLine(tx, journal.Problem{Kind: journal.WrongPanel, Subject: next.subject(),
 				Cause:   fmt.Sprintf("subscriber %s was charged for one panel twice running", r.SubscriberID),
 				Private: fmt.Sprintf("charge %d paid for %s too", p.ChargeID, p.Panel)})
 		}
@@ -66,7 +66,7 @@ func (r *Rotation) step(tx *schema.Tx, p *Processed) {
 	case was:
 	case Advanced:
 		if was == WrongPanel {
-			journal.Close(tx, p.subject(), journal.WrongPanel)
+			p.closeForLine(tx, p.subject(), journal.WrongPanel)
 		}
 		journal.Announce(tx,
 			journal.Entry{Subject: r.subject(), Event: journal.RotationAdvanced, ChargeID: p.ChargeID, Text: fmt.Sprintf(
@@ -74,7 +74,7 @@ func (r *Rotation) step(tx *schema.Tx, p *Processed) {
 			journal.Notice{Instance: strconv.FormatInt(p.ChargeID, 10), CustomerID: r.SubscriberID.Account(), Person: r.otherPerson(), ChargeID: p.ChargeID,
 				Panel: p.Panel, NextPanel: r.NextPanel(), Position: r.Position, Cycle: r.Cycle})
 	default:
-		journal.Open(tx, journal.Problem{Kind: journal.WrongPanel, Subject: p.subject(),
+		openForLine(tx, journal.Problem{Kind: journal.WrongPanel, Subject: p.subject(),
 			Cause:   fmt.Sprintf("subscriber %s was charged for another panel than the one due", r.SubscriberID),
 			Private: fmt.Sprintf("paid for %s while %s was due", p.Panel, due)})
 	}

@@ -163,8 +163,12 @@ func (p *Processed) kitChanged(tx *schema.Tx, charge Paid, line PaidPanel) {
 		}
 	case stoppedChanged:
 		tx.Exec(replaceProcessed, p.fields()...)
-		journal.Set(tx, p.kitStopped && p.Outcome == Advanced, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Instance: tx.Now.String(),
-			Cause: fmt.Sprintf("%s, but charge %d had already moved subscriber %s past its panel", line.Stopped, p.ChargeID, p.Person)})
+		if p.kitStopped && p.Outcome == Advanced {
+			openForLine(tx, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Instance: tx.Now.String(),
+				Cause: fmt.Sprintf("%s, but charge %d had already moved subscriber %s past its panel", line.Stopped, p.ChargeID, p.Person)})
+		} else {
+			p.closeForLine(tx, journal.Order(charge.OrderID), journal.PanelOwed)
+		}
 		if !p.kitStopped && p.Outcome == TakenBack {
 			p.count(tx, charge, line)
 		}
@@ -183,7 +187,8 @@ func (p *Processed) withdraw(tx *schema.Tx) bool {
 		r.save(tx, read)
 		journal.Record(tx, journal.Entry{Subject: r.subject(), Event: "rotation.stepped_back", Text: fmt.Sprintf("charge %d is someone else's, so next is %s again", p.ChargeID, r.NextPanel())})
 	}
-	journal.Close(tx, p.subject(), journal.WrongPanel, journal.AmbiguousEmail)
+	p.closeForLine(tx, p.subject(), journal.WrongPanel)
+	journal.Close(tx, p.subject(), journal.AmbiguousEmail)
 	p.Outcome, p.epoch = "", sql.Null[int64]{}
 	return true
 }

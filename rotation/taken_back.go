@@ -49,7 +49,7 @@ func (r *Rotation) firstStepTo(p Processed, charges []Processed) (first *Process
 
 func (r *Rotation) reportOwed(tx *schema.Tx, p *Processed) {
 	if charge, _ := inbox.GetCharge(tx.Reader, p.ChargeID); charge != nil {
-		journal.Open(tx, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Cause: fmt.Sprintf(
+		openForLine(tx, journal.Problem{Kind: journal.PanelOwed, Subject: journal.Order(charge.OrderID), Cause: fmt.Sprintf(
 			"charge %d was taken back, but subscriber %s has since been charged for a later panel", p.ChargeID, r.SubscriberID)})
 	}
 }

@@ -88,7 +88,9 @@ func (h *harness) openProblems() (open []admin.Problem) {
 	}
 	for _, problem := range open {
 		if problem.Kind == journal.WrongPanel {
-			h.wrongPanels[chargeOf{problem.Subject.ID(), subscriber.ID(personID.FindString(problem.Cause))}] = true
+			for _, id := range personID.FindAllString(problem.Cause, -1) {
+				h.wrongPanels[chargeOf{problem.Subject.ID(), subscriber.ID(id)}] = true
+			}
 		}
 		if seen := (problemKey{problem.Kind, problem.Subject.Noun(), problem.Subject.ID()}); !h.shown[seen] {
 			h.shown[seen] = true
