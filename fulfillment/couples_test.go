@@ -248,3 +248,13 @@ func TestAnOldFileDoesNotGiveTheBuyerASubscriptionWhoseKitWentToAnother(t *testi
 		t.Errorf("the buyer's rotation is now %+v", got)
 	}
 }
+
+func TestABuyerWhoIsAddedLateDoesNotTakeAChargeWhoseOrderHasNotCome(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	her, him := r.NewCustomer(), r.NewCustomer()
+	r.Deliver(r.Checkout(her, shopsim.Performance, shopsim.For(him)).Webhooks[1:]...)
+	if got := r.Subscriber(r.Enrol(her)); got.SubscriptionID != "" {
+		t.Errorf("the buyer's rotation is now %+v", got)
+	}
+}

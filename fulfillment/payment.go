@@ -58,7 +58,10 @@ func (p *plan) describeKits(paid *PaidPanel, kits []*step) {
 	switch owner := p.subscription(first).Person; {
 	case owner != "" && !p.secondSubscription(first):
 		paid.Person = owner
-	case !p.personKnown(first), first.Person != subscriber.Holder(p.buyer()) && p.people[first.Person].record == nil: // an old file may not know them
+	case !p.personKnown(first):
+		paid.Undecided = true
+	case p.people[first.Person].record == nil && (first.Person != subscriber.Holder(p.buyer()) || !p.claimable()):
+		// Adding the buyer hands their waiting charges to their rotation, and rules out only those with a stored kit of theirs.
 		paid.Undecided = true
 	case !first.Decisions.Assigned && p.people[first.Person].record != nil: // a kit that was assigned by itself leaves the subscription the buyer's
 		paid.Person = first.Person
