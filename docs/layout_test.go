@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"fulfillment/tassosync"},
 	{"internal/notify"},
 	{"internal/inbox", "internal/subscriber", "internal/catalog"},
-	{"internal/journal"},
+	{"internal/journal", "internal/sim/dbtest"},
 	{"internal/sim/shopsim", "internal/sim/mailsim", "shopify/joy"},
 	{"tasso", "recharge", "shopify", "tasso/tassosim", "recharge/rechargesim", "shopify/shopifysim"},
 	{"schema"},

@@ -2,7 +2,6 @@ package rotation_test
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"onekit/internal/catalog"
 	"onekit/internal/inbox"
 	"onekit/internal/journal"
+	"onekit/internal/sim/dbtest"
 	"onekit/internal/sim/shopsim"
 	"onekit/internal/subscriber"
 	"onekit/rotation"
@@ -40,11 +40,7 @@ func charges(t *rapid.T) (all []inbox.Charge) {
 
 func TestChargesLeaveTheSameResultHoweverTheyArrive(t *testing.T) {
 	t.Parallel()
-	db, err := schema.Open(t.Context(), filepath.Join(t.TempDir(), "onekit.db"), schema.Options{Mode: schema.Serve})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	db := dbtest.Open(t, nil)
 	products, err := catalog.Contents{Text: shopsim.CatalogCSV(), HasFile: true}.Parse()
 	if err != nil {
 		t.Fatal(err)

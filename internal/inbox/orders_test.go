@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"onekit/internal/inbox"
+	"onekit/internal/sim/dbtest"
 	"onekit/schema"
 )
 
@@ -32,16 +33,16 @@ func TestNewerCopyWinsAndTheOlderFillsItsGaps(t *testing.T) {
 		for _, arrivals := range [][]int{{0, 1}, {1, 0}, {0, 1, 0}} {
 			t.Run(fmt.Sprint(name, arrivals), func(t *testing.T) {
 				t.Parallel()
-				f := newFile(t)
+				f := dbtest.New(t)
 				for _, i := range arrivals {
-					f.write(func(tx *schema.Tx) {
+					f.Write(func(tx *schema.Tx) {
 						inbox.SaveOrder(tx, orders[i])
 						inbox.SaveCharge(tx, charges[i])
 					})
 				}
-				wantEqual(t, "the order", must(inbox.GetOrder(f.read(), 1)),
+				dbtest.WantEqual(t, "the order", dbtest.Must(inbox.GetOrder(f.Read(), 1)),
 					&inbox.Order{ID: 1, UpdatedAt: 20, Name: "#1", CustomerID: 7, PaidAt: 5, Test: true, Contact: c.wantContact, Lines: c.wantLines})
-				wantEqual(t, "the charge", must(inbox.ChargeOfOrder(f.read(), 1)),
+				dbtest.WantEqual(t, "the charge", dbtest.Must(inbox.ChargeOfOrder(f.Read(), 1)),
 					&inbox.Charge{ID: 2, UpdatedAt: 20, ProcessedAt: 5, OrderID: 1, CustomerID: 7, Contact: c.wantContact, Lines: c.wantLines})
 			})
 		}
@@ -50,22 +51,22 @@ func TestNewerCopyWinsAndTheOlderFillsItsGaps(t *testing.T) {
 
 func TestLaterCopyOfAChargeDoesNotExtendItsWait(t *testing.T) {
 	t.Parallel()
-	f := newFile(t)
-	f.write(func(tx *schema.Tx) {
+	f := dbtest.New(t)
+	f.Write(func(tx *schema.Tx) {
 		inbox.SaveCharge(tx, inbox.Charge{ID: 1, ProcessedAt: 5, UpdatedAt: 10, ClaimAt: 100})
 		inbox.SaveCharge(tx, inbox.Charge{ID: 1, ProcessedAt: 5, UpdatedAt: 20, ClaimAt: 200})
 	})
-	wantEqual(t, "the end of its wait", must(inbox.GetCharge(f.read(), 1)).ClaimAt, 100)
+	dbtest.WantEqual(t, "the end of its wait", dbtest.Must(inbox.GetCharge(f.Read(), 1)).ClaimAt, 100)
 }
 
 func TestReversalIsStoredOnceAndNeedsNoOrder(t *testing.T) {
 	t.Parallel()
-	f := newFile(t)
+	f := dbtest.New(t)
 	first := inbox.Reversal{OrderID: 1, Kind: inbox.LineRefunded, RefundID: 10, Line: inbox.Line{ID: 5, SKU: "KIT", Quantity: 1}}
 	second := first
 	second.RefundID = 11
 	for _, reversal := range []inbox.Reversal{first, second, first} {
-		f.write(func(tx *schema.Tx) { inbox.SaveReversal(tx, reversal) })
+		f.Write(func(tx *schema.Tx) { inbox.SaveReversal(tx, reversal) })
 	}
-	wantEqual(t, "reversals", must(inbox.Reversals(f.read(), 1)), []inbox.Reversal{first, second})
+	dbtest.WantEqual(t, "reversals", dbtest.Must(inbox.Reversals(f.Read(), 1)), []inbox.Reversal{first, second})
 }

@@ -6,20 +6,21 @@ import (
 	"time"
 
 	"onekit/internal/journal"
+	"onekit/internal/sim/dbtest"
 	"onekit/schema"
 )
 
-func (f *file) setChannels(on ...journal.Channel) {
-	f.t.Helper()
-	f.write(func(tx *schema.Tx) { journal.SetChannels(tx, on) })
+func setChannels(f *dbtest.File, on ...journal.Channel) {
+	f.T.Helper()
+	f.Write(func(tx *schema.Tx) { journal.SetChannels(tx, on) })
 }
 
 // announce announces an order's events, a second apart.
-func (f *file) announce(order int64, events ...string) {
-	f.t.Helper()
+func announce(f *dbtest.File, order int64, events ...string) {
+	f.T.Helper()
 	for _, event := range events {
-		f.now = f.now.Add(time.Second)
-		f.write(func(tx *schema.Tx) {
+		f.Now = f.Now.Add(time.Second)
+		f.Write(func(tx *schema.Tx) {
 			journal.Announce(tx, journal.Entry{Subject: journal.Order(order), Event: event}, journal.Notice{})
 		})
 	}
@@ -44,47 +45,47 @@ func TestEachEventIsQueuedForItsChannels(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.subject, " ", c.event), func(t *testing.T) {
 			t.Parallel()
-			f := newFile(t)
-			f.setChannels(journal.Channels()...)
-			f.write(func(tx *schema.Tx) {
+			f := dbtest.New(t)
+			setChannels(f, journal.Channels()...)
+			f.Write(func(tx *schema.Tx) {
 				journal.Announce(tx, journal.Entry{Subject: c.subject, Event: c.event}, journal.Notice{})
 			})
 			var got []journal.Channel
-			for _, n := range must(journal.NotificationsOf(f.read(), c.subject)) {
+			for _, n := range dbtest.Must(journal.NotificationsOf(f.Read(), c.subject)) {
 				got = append(got, n.Channel)
 			}
-			wantEqual(t, "channels", got, c.want)
-			wantEqual(t, "history", f.events(c.subject), []string{c.event})
+			dbtest.WantEqual(t, "channels", got, c.want)
+			dbtest.WantEqual(t, "history", events(f, c.subject), []string{c.event})
 		})
 	}
 }
 
 func TestEventIsQueuedOncePerInstance(t *testing.T) {
 	t.Parallel()
-	f := newFile(t)
-	f.setChannels(journal.Events)
+	f := dbtest.New(t)
+	setChannels(f, journal.Events)
 	for _, c := range []struct {
 		instance string
 		sent     int
 	}{{"1", 1}, {"1", 0}, {"2", 1}} {
-		f.write(func(tx *schema.Tx) {
+		f.Write(func(tx *schema.Tx) {
 			journal.Announce(tx, journal.Entry{Subject: journal.Subscriber(1), Event: journal.RotationAdvanced}, journal.Notice{Instance: c.instance})
 		})
-		wantEqual(t, "sent for instance "+c.instance, len(f.sendAll(journal.Events)), c.sent)
+		dbtest.WantEqual(t, "sent for instance "+c.instance, len(sendAll(f, journal.Events)), c.sent)
 	}
 }
 
 func TestChannelGetsOnlyWhatHappensWhileItIsOn(t *testing.T) {
 	t.Parallel()
-	f := newFile(t)
-	f.setChannels(journal.Events, journal.CustomerEmail)
-	f.announce(1, journal.KitOrdered)
-	f.setChannels(journal.CustomerEmail)
-	f.announce(1, journal.KitShipped)
-	f.setChannels(journal.Events, journal.CustomerEmail)
-	f.announce(1, journal.KitDelivered)
-	wantEqual(t, "the result of what was waiting", must(journal.GetNotification(f.read(), 1)).Result, journal.TurnedOff)
-	wantEqual(t, "debts", len(must(journal.Debts(f.read()))), 0)
-	wantEqual(t, "events", f.sendAll(journal.Events), []string{"order:1 kit.delivered"})
-	wantEqual(t, "emails", f.sendAll(journal.CustomerEmail), []string{"order:1 kit.ordered", "order:1 kit.shipped"})
+	f := dbtest.New(t)
+	setChannels(f, journal.Events, journal.CustomerEmail)
+	announce(f, 1, journal.KitOrdered)
+	setChannels(f, journal.CustomerEmail)
+	announce(f, 1, journal.KitShipped)
+	setChannels(f, journal.Events, journal.CustomerEmail)
+	announce(f, 1, journal.KitDelivered)
+	dbtest.WantEqual(t, "the result of what was waiting", dbtest.Must(journal.GetNotification(f.Read(), 1)).Result, journal.TurnedOff)
+	dbtest.WantEqual(t, "debts", len(dbtest.Must(journal.Debts(f.Read()))), 0)
+	dbtest.WantEqual(t, "events", sendAll(f, journal.Events), []string{"order:1 kit.delivered"})
+	dbtest.WantEqual(t, "emails", sendAll(f, journal.CustomerEmail), []string{"order:1 kit.ordered", "order:1 kit.shipped"})
 }

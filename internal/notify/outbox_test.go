@@ -4,24 +4,20 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
 	"onekit/internal/journal"
 	"onekit/internal/remote"
+	"onekit/internal/sim/dbtest"
 	"onekit/schema"
 )
 
 // backlog returns an outbox in which so many orders each wait to be told of two events.
 func backlog(t testing.TB, orders int64, now func() time.Time) Outbox {
-	db, err := schema.Open(t.Context(), filepath.Join(t.TempDir(), "onekit.db"), schema.Options{Mode: schema.Serve, Now: now})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = db.Close() })
-	err = db.Write(t.Context(), func(tx *schema.Tx) error {
+	db := dbtest.Open(t, now)
+	err := db.Write(t.Context(), func(tx *schema.Tx) error {
 		journal.SetChannels(tx, []journal.Channel{journal.Events})
 		for _, event := range []string{journal.KitOrdered, journal.KitShipped} {
 			for id := range orders {

@@ -6,11 +6,14 @@ package rigtest
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -20,6 +23,7 @@ import (
 	"time"
 
 	"onekit/internal/inbox"
+	"onekit/internal/sim/dbtest"
 	"onekit/internal/sim/rig"
 	"onekit/internal/sim/shopsim"
 	"onekit/server"
@@ -75,7 +79,10 @@ func NewStopped(t testing.TB, options ...func(*server.Config)) *Rig {
 // Start opens the file and serves it. No worker or job runs until the test asks.
 func (r *Rig) Start() {
 	r.T.Helper()
-	var err error
+	_, err := os.Stat(r.Config.DB)
+	if errors.Is(err, fs.ErrNotExist) {
+		dbtest.Create(r.T, r.Config.DB)
+	}
 	r.Server, err = server.Open(r.T.Context(), r.Config)
 	r.Must(err)
 	r.Admin, r.http = r.Server.Admin(), httptest.NewServer(r.Server.Handler())
