@@ -1,7 +1,9 @@
 package fulfillment
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"onekit/internal/catalog"
 	"onekit/internal/journal"
@@ -27,7 +29,7 @@ func (in *Inspection) SpeaksForSubscription() bool {
 func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, person subscriber.ID, tie bool) error {
 	tied := in.plan.subscription(in.step)
 	tie = tie && in.SpeaksForSubscription()
-	if in.Decisions.Assigned && in.Person == person && (!tie || tied.Chosen && tied.Person == person) {
+	if in.plan.choiceStands(&in.Kit) && in.Person == person && (!tie || tied.Chosen && tied.Person == person) {
 		return ErrAlreadyDone
 	}
 	if record, _ := subscriber.Get(tx.Reader, person); record == nil {
@@ -42,19 +44,22 @@ func (in *Inspection) Assign(tx *schema.Tx, by journal.Operator, person subscrib
 		queueWhere(tx, "person = ?2 AND (state = 'held' OR state = 'waiting')", in.Person)
 		text += fmt.Sprint(", with subscription ", tied.ID)
 	}
+	if person != in.Person {
+		endLinks(tx, in.ID)
+	}
 	in.setPerson(person)
-	in.Decisions.Assigned = true
+	in.Decisions.Assigned, in.Decisions.ParcelName = true, new(in.ParcelName())
 	return in.commitCorrection(tx, by.Did(in.Subject(), "kit.assigned", text))
 }
 
 // confirmName records that the kit is for its present person although the parcel has another name, so that nobody is asked again.
 func (in *Inspection) confirmName(tx *schema.Tx) {
 	name, record := in.ParcelName(), in.plan.people[in.Person].record
-	if record != nil && len(in.plan.addressees()) == 0 && name.Matches(name) { // one with no letters matches nothing
+	if record != nil && len(in.plan.addressees()) == 0 && name.HasLetters() {
 		subscriber.RememberName(tx, *record, name)
 	} else {
 		// The name can't tell who is meant, so the answer counts only for this kit and its subscription.
-		in.Decisions.Assigned = true
+		in.Decisions.Assigned, in.Decisions.ParcelName = true, &name
 		if tied := in.plan.subscription(in.step); tied.Person == in.Person {
 			subscriber.Tie(tx, tied.ID, in.Person, name)
 		}
@@ -91,4 +96,18 @@ func (in *Inspection) Switch(tx *schema.Tx, by journal.Operator) error {
 	in.Item, _ = in.OwnVariant()
 	in.Decisions.Switched = true
 	return in.commit(tx, by.Did(in.Subject(), "kit.switched", fmt.Sprintf("ships %s in place of %s", in.SKU, was)))
+}
+
+// AddressedToAnother reports whether the parcel has a name that the kit's person does not go by.
+func (in *Inspection) AddressedToAnother() bool {
+	record := in.plan.record(&in.step.Kit)
+	return record != nil && record.Name().Whole() && !record.GoesBy(in.ParcelName())
+}
+
+// TitleAmongTests returns the kit's product if its order has different tests, since only that tells them apart.
+func (in *Inspection) TitleAmongTests() string {
+	if in.step.line == nil || !slices.ContainsFunc(in.units(), func(other *step) bool { return !other.sameTest(&in.Kit) }) {
+		return ""
+	}
+	return cmp.Or(in.step.line.Title, in.SKU)
 }

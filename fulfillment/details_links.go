@@ -121,16 +121,19 @@ func emailedAt(r schema.Reader, orderID int64, at schema.Time) (*DetailsLink, er
 	return schema.One(r, (*DetailsLink).fields, selectLinks+"WHERE kit_id IN (SELECT id FROM kits WHERE order_id = ?) AND created_at = ? AND emailed ORDER BY kit_id LIMIT 1", orderID, at)
 }
 
+// endLinks ends a kit's page, since its hold has gone or an answer would now be about someone else.
+func endLinks(tx *schema.Tx, kitID int64) {
+	tx.Exec("UPDATE details_links SET answered_at = ? WHERE kit_id = ? AND answered_at IS NULL", tx.Now, kitID)
+}
+
 // askCustomer gives a held kit a details page, and its buyer time to answer there. The page ends with the hold.
 func (p *plan) askCustomer(tx *schema.Tx, s *step) {
 	// A guest has no account to put a person on.
-	if !s.Reason.askable() || p.buyer() == 0 && s.Reason != BadAddress {
-		if s.stored.ID != 0 && !s.stored.State.Sent() {
-			tx.Exec("UPDATE details_links SET answered_at = ? WHERE kit_id = ? AND answered_at IS NULL", p.now, s.ID)
-		}
-		return
+	asks := s.Reason.askable() && (p.buyer() != 0 || s.Reason == BadAddress)
+	if s.stored.ID != 0 && !s.stored.State.Sent() && (!asks || s.Person != s.stored.Person) {
+		endLinks(tx, s.ID)
 	}
-	if p.PublicURL == "" {
+	if !asks || p.PublicURL == "" {
 		return
 	}
 	link, _ := lastDetailsLink(tx.Reader, s.ID)

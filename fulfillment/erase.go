@@ -14,7 +14,7 @@ import (
 // sent. The row stays, so that its unit can never be claimed again.
 func (k *Kit) Erase(tx *schema.Tx) {
 	read := k.State
-	k.Decisions.Address, k.Private = nil, ""
+	k.Decisions.Address, k.Decisions.ParcelName, k.Private = nil, nil, ""
 	if k.State == Waiting || k.State == Held {
 		k.State, k.Reason, k.Since, k.DueAt = Skipped, Erased, tx.Now, 0
 		journal.Record(tx, k.entry("kit.skipped", Erased.Text()))
@@ -27,7 +27,7 @@ func (k *Kit) Erase(tx *schema.Tx) {
 
 // EraseOthers removes from a kit that stays what may name someone who was erased. clean returns an address without them.
 func (k *Kit) EraseOthers(tx *schema.Tx, clean func(inbox.Address) inbox.Address) {
-	if k.Private = ""; k.Decisions.Address != nil {
+	if k.Private, k.Decisions.ParcelName = "", nil; k.Decisions.Address != nil {
 		k.Decisions.Address = new(clean(*k.Decisions.Address))
 	}
 	k.save(tx, k.State)
@@ -48,7 +48,7 @@ func (s Settings) HoldTagsIn(tags []string) []string {
 
 // Redact removes all personal data, from a copy.
 func Redact(tx *schema.Tx) {
-	tx.Exec("UPDATE kits SET private = '', decisions = json_remove(decisions, '$.address') WHERE private <> '' OR decisions <> '{}'")
+	tx.Exec("UPDATE kits SET private = '', decisions = json_remove(decisions, '$.address', '$.parcel_name') WHERE private <> '' OR decisions <> '{}'")
 	tx.Exec("UPDATE sends SET private = '', ship_to = NULL")
 	tx.Exec("DELETE FROM details_links")
 	tassosync.Redact(tx)

@@ -70,7 +70,7 @@ func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
 type personFacts struct {
 	record       *subscriber.Subscriber
 	erasedAt     schema.Time
-	subscription int64 // the active one that their rotation follows
+	subscription int64 // their current panel subscription
 	patient      tassosync.Patient
 	unlinked     []tassosync.Order // their orders at Tasso that belong to no kit
 	// unsettled are their kits, of any order, that one of those may turn out to be.
@@ -107,7 +107,7 @@ func (f *facts) loadPerson(r schema.Reader, id subscriber.ID) error {
 		p.erasedAt, errs[1] = subscriber.ErasedAt(r, id)
 	}
 	if f.charge != nil { // only a charge names subscriptions
-		p.subscription, errs[2] = subscriber.RotatingSubscription(r, id)
+		p.subscription, errs[2] = subscriber.ActiveSubscription(r, id)
 	}
 	p.patient, errs[3] = tassosync.PatientOf(r, id)
 	p.unsettled, errs[4] = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_unsettled

@@ -80,20 +80,21 @@ type Unit struct {
 
 // Decisions are what people have said about a kit.
 type Decisions struct {
-	Address     *inbox.Address `json:"address,omitempty"`
-	Assigned    bool           `json:"assigned,omitempty"`    // Person was chosen, and may not be the buyer's
-	Waived      []Reason       `json:"waived,omitempty"`      // rules that no longer stop it
-	RefundSeen  int64          `json:"refund_seen,omitempty"` // cents refunded with no line, and said not to be for it
-	Dismissed   []string       `json:"dismissed,omitempty"`   // Tasso orders that are not this kit
-	Imported    bool           `json:"imported,omitempty"`    // the previous system sent it
-	AddressAt   schema.Time    `json:"address_at,omitempty"`
-	Switched    bool           `json:"switched,omitempty"`     // Item is the panel for the person's sex, and not the one that was paid for
-	HeldBy      string         `json:"held_by,omitempty"`      // the operator who put it on hold
-	HoldsLifted []string       `json:"holds_lifted,omitempty"` // those of Shopify's holds that no longer stop it
-	Unlinked    bool           `json:"unlinked,omitempty"`     // it has been announced under a Tasso order that was not its own
-	Resend      Resend         `json:"resend,omitzero"`
-	Link        Link           `json:"link,omitzero"`
-	WriteOff    WriteOff       `json:"write_off,omitzero"`
+	Address     *inbox.Address   `json:"address,omitempty"`
+	Assigned    bool             `json:"assigned,omitempty"`    // Person was chosen, and may not be the buyer's
+	ParcelName  *subscriber.Name `json:"parcel_name,omitempty"` // whom the parcel was addressed to then
+	Waived      []Reason         `json:"waived,omitempty"`      // rules that no longer stop it
+	RefundSeen  int64            `json:"refund_seen,omitempty"` // cents refunded with no line, and said not to be for it
+	Dismissed   []string         `json:"dismissed,omitempty"`   // Tasso orders that are not this kit
+	Imported    bool             `json:"imported,omitempty"`    // the previous system sent it
+	AddressAt   schema.Time      `json:"address_at,omitempty"`
+	Switched    bool             `json:"switched,omitempty"`     // Item is the panel for the person's sex, and not the one that was paid for
+	HeldBy      string           `json:"held_by,omitempty"`      // the operator who put it on hold
+	HoldsLifted []string         `json:"holds_lifted,omitempty"` // those of Shopify's holds that no longer stop it
+	Unlinked    bool             `json:"unlinked,omitempty"`     // it has been announced under a Tasso order that was not its own
+	Resend      Resend           `json:"resend,omitzero"`
+	Link        Link             `json:"link,omitzero"`
+	WriteOff    WriteOff         `json:"write_off,omitzero"`
 
 	StateAllowed string `json:"state_allowed,omitempty"` // the one blocked state that it may go to
 	// RefundedBefore is how many units of its line had been refunded, a sent one among them, when its own was added.

@@ -56,6 +56,8 @@ func (p *plan) describeKits(paid *PaidPanel, kits []*step) {
 		return s.Panel != "" && (s.State == Waiting || s.State == Held) && (!s.FoundLate || s.waives(FoundLate))
 	})
 	switch owner := p.subscription(first).Person; {
+	case owner != "" && p.people[owner].record == nil: // they were erased, and it must not pass to the buyer unasked
+		paid.Undecided = true
 	case owner != "" && !p.secondSubscription(first):
 		paid.Person = owner
 	case !p.personKnown(first):

@@ -8,14 +8,18 @@ import (
 	"onekit/internal/subscriber"
 )
 
+// Addressee is the name in an address.
+func Addressee(a inbox.Address) subscriber.Name {
+	return subscriber.Name{First: a.FirstName, Last: a.LastName}
+}
+
 // parcelName is whom the buyer addressed the parcel to. A corrected address says nothing about that.
 func (f *facts) parcelName() subscriber.Name {
-	name := func(a inbox.Address) subscriber.Name { return subscriber.Name{First: a.FirstName, Last: a.LastName} }
 	var charged subscriber.Name
 	if f.charge != nil {
-		charged = name(f.charge.Contact.Address)
+		charged = Addressee(f.charge.Contact.Address)
 	}
-	return cmp.Or(name(f.parcel()), name(f.order.Contact.Address), charged)
+	return cmp.Or(Addressee(f.parcel()), Addressee(f.order.Contact.Address), charged)
 }
 
 // subscription returns what is known of the subscription that paid for a kit. Its ID is 0 if none did.
@@ -62,7 +66,8 @@ func (k *Kit) setPerson(person subscriber.ID) {
 	}
 }
 
-// record returns the kit's person, or nil. If no whole name is on record it has the buyer's, else the recipient's, provided that fits the part that is.
+// record returns the kit's person, or nil. If no whole name is on record it has the buyer's, else the recipient's, provided that fits
+// the part that is, and is not that of someone else on the account.
 func (p *plan) record(k *Kit) *subscriber.Subscriber {
 	stored := p.people[k.Person].record
 	if stored == nil || stored.Name().Whole() {
@@ -75,7 +80,8 @@ func (p *plan) record(k *Kit) *subscriber.Subscriber {
 	for _, name := range names {
 		name = name.Tidy()
 		filled := subscriber.Name{First: cmp.Or(stored.FirstName, name.First), Last: cmp.Or(stored.LastName, name.Last)}
-		if name.Whole() && filled.Matches(name) {
+		anothers := slices.ContainsFunc(p.account, func(other subscriber.Subscriber) bool { return other.ID != k.Person && other.GoesBy(name) })
+		if name.Whole() && filled.Matches(name) && !anothers {
 			record := *stored
 			record.FirstName, record.LastName = filled.First, filled.Last
 			return &record
@@ -84,16 +90,22 @@ func (p *plan) record(k *Kit) *subscriber.Subscriber {
 	return stored
 }
 
+// choiceStands reports whether someone has said whose kit it is, and the parcel has not been readdressed to another name since.
+func (f *facts) choiceStands(k *Kit) bool {
+	seen := k.Decisions.ParcelName
+	return k.Decisions.Assigned && (seen == nil || *seen == f.parcelName() || seen.Matches(f.parcelName()))
+}
+
 // likelyGift reports whether the parcel is addressed to someone other than the kit's person, or could be to either of two.
 func (p *plan) likelyGift(s *step) (bool, string) {
 	name, tied, record := p.parcelName(), p.subscription(s), p.record(&s.Kit)
 	switch {
-	case record == nil || s.Decisions.Assigned || tied.Person == s.Person && tied.ParcelName.Matches(name):
+	case record == nil || p.choiceStands(&s.Kit) || tied.Person == s.Person && tied.ParcelName.Matches(name):
 		return false, ""
 	case name == subscriber.Name{}:
 		// An order that a sweep found has no address, and could be anyone's. A subscription's is the buyer's unless it is tied.
 		return tied.ID == 0 && p.parcel().Line1 == "" && s.Decisions.Address != nil, "the order does not say whom it is addressed to"
-	case tied.Person == "" && len(p.account) > 1 && len(p.addressees()) > 1:
+	case tied.Person == "" && !s.Decisions.Assigned && len(p.account) > 1 && len(p.addressees()) > 1:
 		return true, "several people on the account go by " + name.String()
 	default:
 		return !record.GoesBy(name), "it is addressed to " + name.String()
@@ -144,7 +156,7 @@ func (p *plan) wrongSex(s *step) bool {
 
 // personKnown reports whether it is settled whose kit it is, whatever else holds it.
 func (p *plan) personKnown(s *step) bool {
-	gift, _ := p.likelyGift(s)
+	gift, _ := p.likelyGift(s) // only format version 1 waived that hold
 	return s.State.Sent() || (!gift || s.waives(LikelyGift)) && !p.secondSubscription(s) && (!p.wrongSex(s) || s.waives(WrongSex) || s.Decisions.Assigned)
 }
 

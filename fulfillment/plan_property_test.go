@@ -226,12 +226,16 @@ func TestNoKitIsReadyBeyondTheUnitsThatAreKept(t *testing.T) {
 			o.reconcileChecked(t, b)
 		}
 		for _, line := range o.lines {
-			var sent, unsent, writtenOff int
+			var sent, unsent, exchanged, writtenOff int
 			for _, k := range b.kits {
 				switch {
 				case k.Unit.LineID != line.ID:
 				case k.State.Sent():
 					sent++
+				case !k.State.Stopped() && k.Decisions.RefundedBefore > 0: // it was paid for after a sent one's refund, and needs a person's word
+					if exchanged++; k.DueAt != 0 && !k.waives(Exchange) {
+						t.Fatalf("kit %d is ready, and was not held as an exchange: %q", k.Number, describe(b.reconcile()))
+					}
 				case !k.State.Stopped():
 					unsent++
 				case k.writtenOff():
@@ -239,7 +243,7 @@ func TestNoKitIsReadyBeyondTheUnitsThatAreKept(t *testing.T) {
 				}
 			}
 			_, kept := (&shopOrder{lines: []inbox.Line{line}, cancelled: o.cancelled}).units(line.SKU)
-			if unsent > 0 && sent+unsent > kept || line.SKU != mugItem.SKU && sent+unsent+writtenOff < kept {
+			if unsent > 0 && sent+unsent > kept || unsent+exchanged > kept || line.SKU != mugItem.SKU && sent+unsent+exchanged+writtenOff < kept {
 				t.Fatalf("line %d keeps %d units, and the kits are %q", line.ID, kept, describe(b.reconcile()))
 			}
 		}

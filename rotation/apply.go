@@ -40,6 +40,7 @@ func Apply(tx *schema.Tx, charge Paid) {
 	for _, line := range charge.Panels {
 		if i := slices.IndexFunc(stored, func(p Processed) bool { return p.SubscriptionID == line.SubscriptionID }); i >= 0 {
 			stored[i].kitChanged(tx, charge, line)
+			stored[i].noteUnrotated(tx, line)
 			continue
 		}
 		// A panel that the catalog gained later counts only if its kit ships.
@@ -51,6 +52,16 @@ func Apply(tx *schema.Tx, charge Paid) {
 			tx.Exec("DELETE FROM processed_charges WHERE charge_id = ? AND subscription_id = 0", charge.ID)
 			journal.Close(tx, p.subject(), journal.NoPanelLine)
 			p.count(tx, charge, line)
+			p.noteUnrotated(tx, line)
+		}
+	}
+}
+
+// noteUnrotated records the subscription of someone who has no rotation, so that a second one of theirs is asked about too.
+func (p *Processed) noteUnrotated(tx *schema.Tx, line PaidPanel) {
+	if p.Outcome == NoRotation && line.Person != "" && line.ToShip {
+		if active, _ := subscriber.ActiveSubscription(tx.Reader, line.Person); active == 0 {
+			subscriber.SetActive(tx, line.Person, line.SubscriptionID, true)
 		}
 	}
 }
@@ -114,6 +125,8 @@ func findPerson(tx *schema.Tx, charge *inbox.Charge, line PaidPanel) (person sub
 	tied, _ := subscriber.GetSubscription(tx.Reader, line.SubscriptionID)
 	if record, _ := subscriber.Get(tx.Reader, cmp.Or(line.Person, tied.Person, subscriber.Holder(charge.CustomerID))); record != nil {
 		return record.ID, false
+	} else if tied.Person != "" {
+		return "", false
 	}
 	matches, _ := subscriber.WithEmail(tx.Reader, charge.Contact.Email)
 	if matches = slices.DeleteFunc(matches, func(s subscriber.Subscriber) bool { return s.ID.Number() > 1 }); len(matches) == 1 {

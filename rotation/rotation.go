@@ -119,7 +119,22 @@ func Create(tx *schema.Tx, by journal.Operator, r Rotation, email string) error 
 	}
 	r.insert(tx, by)
 	r.applyParked(tx, NoRotation, email)
+	if r.SubscriberID.Number() == 1 {
+		r.shareWithAccount(tx)
+	}
 	return nil
+}
+
+// shareWithAccount gives the holder's order of panels to the others on the account whose charges were waiting for a rotation.
+func (r *Rotation) shareWithAccount(tx *schema.Tx) {
+	from, to := subscriber.AccountRange(r.SubscriberID.Account())
+	waiting, _ := schema.Column[subscriber.ID](tx.Reader, `SELECT DISTINCT person FROM processed_charges WHERE person > ? AND person < ? AND outcome = ?
+		AND NOT EXISTS (SELECT 1 FROM rotations WHERE subscriber_id = person)`, from, to, string(NoRotation))
+	for _, person := range waiting {
+		if record, _ := subscriber.Get(tx.Reader, person); record != nil {
+			tx.Fail(Create(tx, journal.Operator{}, Rotation{SubscriberID: person, Panels: r.Panels, Place: Place{Cycle: 1}}, ""))
+		}
+	}
 }
 
 func (r *Rotation) insert(tx *schema.Tx, by journal.Operator) {
@@ -132,7 +147,7 @@ func (r *Rotation) insert(tx *schema.Tx, by journal.Operator) {
 
 // shareSubscription records whose the rotation's subscription is, and whether it is active, for the rules about kits.
 func (r *Rotation) shareSubscription(tx *schema.Tx) {
-	subscriber.SetRotating(tx, r.SubscriberID, r.SubscriptionID, !r.Cancelled)
+	subscriber.SetActive(tx, r.SubscriberID, r.SubscriptionID, !r.Cancelled)
 }
 
 // otherPerson is the subscriber's id, unless they are the holder of their account.
@@ -203,7 +218,11 @@ func (r *Rotation) adopt(tx *schema.Tx, subscriptionID int64) {
 func SubscriptionStatus(tx *schema.Tx, subscriptionID int64, cancelled bool, at schema.Time) (subscriberID subscriber.ID) {
 	r, _ := OfSubscription(tx.Reader, subscriptionID)
 	if r == nil {
-		return ""
+		tied, _ := subscriber.GetSubscription(tx.Reader, subscriptionID)
+		if tied.Active && cancelled {
+			subscriber.SetActive(tx, tied.Person, subscriptionID, false)
+		}
+		return tied.Person
 	}
 	r.setStatus(tx, cancelled, at)
 	return r.SubscriberID

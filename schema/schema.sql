@@ -136,7 +136,7 @@ CREATE TABLE subscriptions (
     person      TEXT NOT NULL,
     chosen      INTEGER NOT NULL, -- an operator or the buyer said so
     parcel_name TEXT NOT NULL, -- JSON: whom its parcels were addressed to then
-    rotating    INTEGER NOT NULL -- it is active, and the person's rotation follows it
+    active      INTEGER NOT NULL -- it is the person's one current panel subscription
 ) STRICT;
 CREATE INDEX subscriptions_person ON subscriptions (person);
 

@@ -42,6 +42,9 @@ func (n Name) parts() (given, family []string) {
 	return all[:max(len(all)-1, 0)], all[max(len(all)-1, 0):]
 }
 
+// HasLetters reports whether there is anything in it to match.
+func (n Name) HasLetters() bool { return len(words(n.String())) > 0 }
+
 // Whole reports whether it has both a given name and a family name.
 func (n Name) Whole() bool { given, _ := n.parts(); return len(given) > 0 }
 

@@ -118,7 +118,7 @@ CREATE TABLE subscriptions (
     person      TEXT NOT NULL,
     chosen      INTEGER NOT NULL,
     parcel_name TEXT NOT NULL,
-    rotating    INTEGER NOT NULL
+    active      INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX subscriptions_person ON subscriptions (person);
 INSERT INTO subscriptions SELECT subscription_id, subscriber_id, 0, '{}', NOT cancelled FROM rotations WHERE subscription_id IS NOT NULL;

@@ -16,10 +16,12 @@ import (
 // theCustomer is whoever answers on a details page.
 const theCustomer = "the customer"
 
-// Question is what a details page asks. It holds nothing stored but the order's name.
+// Question is what a details page asks. It holds nothing stored about any person.
 type Question struct {
 	Reason    fulfillment.Reason
 	OrderName string
+	// Product is set only if the order has different tests, since an answer could otherwise go to the wrong one.
+	Product string
 	// Who asks whether the kit is for the buyer. If so and BuyerKnown, nothing more is needed.
 	Who, BuyerKnown bool
 	// Chosen says that someone has said who the kit is for, so that need not be whom the order is addressed to.
@@ -50,7 +52,7 @@ func (a *Admin) Question(ctx context.Context, link *fulfillment.DetailsLink) (*Q
 }
 
 func questionAbout(kit *fulfillment.Inspection) Question {
-	q := Question{Reason: kit.Reason, OrderName: kit.OrderName(), Chosen: kit.Decisions.Assigned, Further: kit.Number > 1}
+	q := Question{Reason: kit.Reason, OrderName: kit.OrderName(), Product: kit.TitleAmongTests(), Chosen: kit.Decisions.Assigned || kit.AddressedToAnother(), Further: kit.Number > 1}
 	switch kit.Reason {
 	case fulfillment.BadAddress:
 		q.Address = true

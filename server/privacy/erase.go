@@ -70,7 +70,7 @@ func (f *Records) AddErasable(id subscriber.ID) {
 			bought.AddCustomer(subscriber.Holder(id.Account()))
 			f.Fail(bought.Err)
 			for _, contact := range bought.Contacts {
-				if person.GoesBy(nameOn(contact.Address)) {
+				if person.GoesBy(fulfillment.Addressee(contact.Address)) {
 					f.AddOrder(contact.OrderID)
 				}
 			}
@@ -135,7 +135,7 @@ func (f *Records) erase(tx *schema.Tx, further []journal.Subject, whole []int64)
 	}
 }
 
-// eraseReturned erases again what a sender or a sweep has brought back with no customer id.
+// eraseReturned erases again what a sender or a sweep has brought back under no customer id, or under that of someone who remains.
 func eraseReturned(ctx context.Context, db *schema.DB) error {
 	returned, err := inbox.Reappeared(db.Read(ctx))
 	if len(returned) == 0 {

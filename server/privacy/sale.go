@@ -24,10 +24,6 @@ type sale struct {
 	remaining    []subscriber.Subscriber
 }
 
-func nameOn(a inbox.Address) subscriber.Name {
-	return subscriber.Name{First: a.FirstName, Last: a.LastName}
-}
-
 // saleOf reads an order once its people's records are gone, and before its own data is.
 func (f *Records) saleOf(orderID int64, whole bool) sale {
 	order, errOrder := inbox.GetOrder(f.Reader, orderID)
@@ -45,10 +41,11 @@ func (f *Records) saleOf(orderID int64, whole bool) sale {
 			continue
 		}
 		person, err := subscriber.Get(f.Reader, k.Person)
-		f.Fail(err)
+		goneAt, errGone := subscriber.ErasedAt(f.Reader, k.Person)
+		f.Fail(cmp.Or(err, errGone))
 		// A gift to another account outlives its buyer. A guest's kit is taken for the guest's own, whoever it was assigned to.
 		gift := person != nil && k.Person.Account() != buyer.Account() && (buyer != "" || len(f.Customers) > 0)
-		if slices.Contains(f.Customers, k.Person) || !s.buyerStays && !gift {
+		if slices.Contains(f.Customers, k.Person) || person == nil && goneAt >= k.PaidAt || !s.buyerStays && !gift {
 			s.erased = append(s.erased, k)
 		} else if s.kept = append(s.kept, k); person != nil {
 			s.remaining = append(s.remaining, *person)
@@ -63,7 +60,7 @@ func (s *sale) remains(name subscriber.Name) bool {
 
 // withoutErased returns an address with nothing of an erased addressee. The place itself stays if someone else's kit goes there.
 func (s *sale) withoutErased(a inbox.Address) inbox.Address {
-	if s.remains(nameOn(a)) {
+	if s.remains(fulfillment.Addressee(a)) {
 		return a
 	}
 	if !slices.ContainsFunc(s.kept, func(k fulfillment.Kit) bool { return k.State != fulfillment.Skipped }) {
