@@ -31,7 +31,7 @@ type console struct {
 	admin     *admin.Admin
 	log       *slog.Logger
 	sessions  *sessionStore
-	templates map[string]*template.Template
+	templates map[string]func() *template.Template
 }
 
 // New returns the console's pages.

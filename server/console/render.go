@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 
 	"onekit/server/admin"
 )
@@ -18,13 +19,14 @@ var (
 	errCrossOrigin = &admin.Error{Code: admin.ReadOnly, Message: "The request came from another site, so nothing was done."}
 )
 
-// parseTemplates gives each page its own copy of the layout and the parts.
-func (c *console) parseTemplates() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/shared/*.html"))
+// parseTemplates gives each page its own copy of the layout and the parts. That is costly, so it waits until the page is first shown.
+func (c *console) parseTemplates() map[string]func() *template.Template {
 	names, _ := fs.Glob(files, "templates/*.html") // fails only for a bad pattern
-	pages := make(map[string]*template.Template, len(names))
+	pages := make(map[string]func() *template.Template, len(names))
 	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValue(func() *template.Template {
+			return template.Must(template.New("").Funcs(c.functions()).ParseFS(files, "templates/shared/*.html", name))
+		})
 	}
 	return pages
 }
@@ -75,7 +77,7 @@ func (c *console) renderAs(req *request, status int, name, title string, page an
 	}
 	// Buffered, so that a failure is a whole error page and not half of this one.
 	var body bytes.Buffer
-	if err := c.templates[name].ExecuteTemplate(&body, "layout", frame); err != nil {
+	if err := c.templates[name]().ExecuteTemplate(&body, "layout", frame); err != nil {
 		return err
 	}
 	req.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
