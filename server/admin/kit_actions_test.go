@@ -128,27 +128,34 @@ func TestAKitOffersExactlyTheActionsThatItAccepts(t *testing.T) {
 	uncovered := fulfillment.States()
 	for _, situation := range situations {
 		uncovered = slices.DeleteFunc(uncovered, func(s fulfillment.State) bool { return s == situation.state })
-		for _, action := range admin.KitActions {
-			t.Run(situation.name+"/"+action.Name, func(t *testing.T) {
-				t.Parallel()
-				r := rigtest.New(t)
-				sale := situation.sell(r)
+		t.Run(situation.name, func(t *testing.T) {
+			t.Parallel()
+			var r *rigtest.Rig
+			var sale shopsim.Sale
+			for _, action := range admin.KitActions {
+				if r == nil {
+					r = rigtest.New(t)
+					sale = situation.sell(r)
+				}
 				kit := show(r, sale)
 				if kit.State != situation.state || strings.Join(kit.Actions, " ") != situation.actions {
 					t.Fatalf("the kit is %s and offers %v, want %s and %s", kit.State, kit.Actions, situation.state, situation.actions)
 				}
 				result, err := act(r, sale, fillIn(r, action, kit))
 				if result.Changed != slices.Contains(kit.Actions, action.Name) {
-					t.Errorf("it offers %v, and the action gave %+v, %v", kit.Actions, result, err)
+					t.Errorf("it offers %v, and %s gave %+v, %v", kit.Actions, action.Name, result, err)
 				}
 				if refusal, ok := errors.AsType[*admin.Error](err); ok {
 					wantNoCommand(t, refusal.ForPage())
-				} else {
-					r.Must(err)
+				} else if err != nil {
+					t.Fatalf("%s failed: %v", action.Name, err)
 				}
 				wantNoCommand(t, result.ForPage()+kit.Next.Page)
-			})
-		}
+				if result.Changed || !reflect.DeepEqual(show(r, sale), kit) {
+					r = nil // the next action needs the situation anew
+				}
+			}
+		})
 	}
 	if len(uncovered) > 0 {
 		t.Errorf("no situation has a kit that is %v", uncovered)

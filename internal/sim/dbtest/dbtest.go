@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -14,6 +15,9 @@ import (
 
 	"onekit/schema"
 )
+
+// Tests keep little and allocate much, so by default the collector would take a tenth of their time.
+func init() { debug.SetGCPercent(400) }
 
 // migrated returns the contents of a file that has been migrated and never used.
 var migrated = sync.OnceValue(func() []byte {

@@ -76,7 +76,8 @@ func NewStopped(t testing.TB, options ...func(*server.Config)) *Rig {
 	return r
 }
 
-// Start opens the file and serves it. No worker or job runs until the test asks.
+// Start opens the file, or else an empty one that is migrated already, and serves it.
+// No worker or job runs until the test asks.
 func (r *Rig) Start() {
 	r.T.Helper()
 	_, err := os.Stat(r.Config.DB)
