@@ -101,7 +101,7 @@ func Search(r schema.Reader, text string, limit int) ([]Subscriber, error) {
 // Erase removes a subscriber and leaves a tombstone.
 func Erase(tx *schema.Tx, id ID) {
 	// Their subscriptions stay theirs, or the next renewal would be taken for the account holder's.
-	tx.Exec("UPDATE subscriptions SET parcel_name = '{}', rotating = 0 WHERE person = ?", id)
+	tx.Exec("UPDATE subscriptions SET parcel_name = '{}', active = 0 WHERE person = ?", id)
 	tx.Exec("DELETE FROM subscribers WHERE id = ?", id)
 	tx.Exec("INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT (person) DO UPDATE SET erased_at = ?2", id, tx.Now)
 }
