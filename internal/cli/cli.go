@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -79,6 +80,7 @@ func Run(ctx context.Context, process Process) int {
 	parser := kong.Must(&line,
 		kong.Name("onekit"),
 		kong.Description("Ships exactly one kit for each one paid for, and moves each subscriber one panel per charge.\n\nSettings come from the environment, then from .env."),
+		kong.IgnoreFields(otherCommands(process.Args)...),
 		kong.Writers(process.Stdout, process.Stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.Resolvers(kong.ResolverFunc(settings.resolve)),
@@ -103,6 +105,22 @@ func Run(ctx context.Context, process Process) int {
 		return fail(1, err)
 	}
 	return 0
+}
+
+// otherCommands returns a pattern for the commands that args do not begin with, or none if they
+// begin with no command. Building their grammar would take longer than most commands run.
+func otherCommands(args []string) []string {
+	var all []string
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if !field.Anonymous {
+			all = append(all, field.Name)
+		}
+	}
+	named := slices.IndexFunc(all, func(name string) bool { return len(args) > 0 && args[0] == strings.ToLower(name) })
+	if named < 0 {
+		return nil
+	}
+	return []string{`^commands\.(` + strings.Join(slices.Delete(all, named, named+1), "|") + ")$"}
 }
 
 // commandPath is the command line as far as it was understood, without a default that nobody typed.
