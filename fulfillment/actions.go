@@ -3,6 +3,7 @@ package fulfillment
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 
 // ErrAlreadyDone is returned by an action that has been taken before, and so changed nothing.
 var ErrAlreadyDone = errors.New("already done")
+
+// ErrCauseStands is the ErrAlreadyDone of a retry that can't lift what stops the kit.
+var ErrCauseStands = fmt.Errorf("a retry does not help: %w", ErrAlreadyDone)
 
 // Refusal is an action that does not fit the kit as it stands.
 type Refusal struct{ journal.Message }
@@ -72,7 +76,7 @@ func (in *Inspection) MayRetry() error {
 	case in.Reason.mayBeAtTasso():
 		return refuse("Tasso may have an order that is kit %[1]s; "+linkOrResend, in.Ref())
 	case in.causeStands():
-		return cmp.Or(in.mustBeUnsent(), ErrAlreadyDone)
+		return cmp.Or(in.mustBeUnsent(), ErrCauseStands)
 	default:
 		return in.mustBeUnsent()
 	}

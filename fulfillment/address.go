@@ -79,8 +79,9 @@ func (f *facts) stateCode(k *Kit) string {
 }
 
 // newestAddress returns where a kit's person was last known to live: the address of their latest kit, or a later correction of an earlier one's.
+// An order that was stopped or put on hold may be a fraud, so it does not count.
 func newestAddress(r schema.Reader, k *Kit) (newest inbox.Address, err error) {
-	kits, err := schema.All(r, (*Kit).fields, selectKits+"WHERE person = ? AND state <> 'skipped' OR id = ?", k.Person, k.ID)
+	kits, err := schema.All(r, (*Kit).fields, selectKits+"WHERE person = ? AND state <> 'skipped' AND state <> 'cancelled' AND reason <> 'on_hold' OR id = ?", k.Person, k.ID)
 	givenAt := func(k Kit) schema.Time { return max(k.PaidAt, k.Decisions.AddressAt) }
 	slices.SortFunc(kits, func(a, b Kit) int { return cmp.Or(cmp.Compare(givenAt(b), givenAt(a)), cmp.Compare(b.ID, a.ID)) })
 	for _, other := range kits {

@@ -71,3 +71,19 @@ func TestAReplacementGoesToThePersonsNewestAddress(t *testing.T) {
 		t.Errorf("the replacement went to %s, and shows %s", got, shown)
 	}
 }
+
+func TestAReplacementIgnoresTheAddressOfAStoppedOrder(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
+	first := sellKit(r, r.NewSubscriber())
+	finishKits(r)
+	resume, elsewhere := pause(r), first.Customer
+	elsewhere.Address = reno()
+	r.Wait(time.Hour)
+	act(r, rigtest.Ref(sellKit(r, elsewhere)), &admin.CancelRequest{})
+	resume()
+	act(r, rigtest.Ref(first), &admin.ReplaceRequest{})
+	if got := r.WantOrders(2)[1].OrderedFor.Address.ZIP; got != first.Customer.Address.ZIP {
+		t.Errorf("the replacement went to %s", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"onekit/internal/inbox"
+	"onekit/internal/subscriber"
 	"onekit/tasso"
 )
 
@@ -49,7 +50,13 @@ var holds = []hold{
 		}), ""
 	}},
 	{FoundLate, true, func(_ *plan, s *step) (bool, string) { return s.FoundLate, "" }},
-	{NoSubscriber, false, func(p *plan, s *step) (bool, string) { return p.people[s.Person].record == nil, "" }},
+	{NoSubscriber, false, func(p *plan, s *step) (bool, string) {
+		person := p.people[s.Person]
+		if person.erasedAt != 0 && s.Person != subscriber.Holder(p.buyer()) {
+			return true, fmt.Sprintf("its subscription is that of %s, who was erased, so assign the kit or cancel it", s.Person)
+		}
+		return person.record == nil, ""
+	}},
 	{LikelyGift, true, (*plan).likelyGift},
 	{SecondSubscription, false, func(p *plan, s *step) (bool, string) { return p.secondSubscription(s), "" }},
 	{DetailsMissing, false, func(p *plan, s *step) (bool, string) {

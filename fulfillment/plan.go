@@ -129,6 +129,9 @@ func (p *plan) next(s *step) verdict {
 	case s.Configuration == "" && len(p.lines) > 0 && !slices.ContainsFunc(p.lines, func(l *unitLine) bool { return l.SKU == "" && p.awaitsDetails() }):
 		return verdict{state: Skipped, reason: NoKitLine}
 	case s.Original == 0 && p.awaitsDetails() && p.expectsCharge() && (s.Decisions.Address == nil || s.Configuration == ""):
+		if s.Decisions.HeldBy != "" {
+			return verdict{Waiting, AwaitingCharge, "it will then stay on hold, by " + s.Decisions.HeldBy}
+		}
 		return verdict{state: Waiting, reason: AwaitingCharge}
 	case s.Configuration == "" && p.awaitsDetails():
 		return verdict{state: Waiting, reason: AwaitingOrder}

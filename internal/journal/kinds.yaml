@@ -261,9 +261,8 @@
     An operator stopped the kit, or its order has a tag in `ONEKIT_HOLD_TAGS`, or Shopify holds its fulfilment or rates
     its risk of fraud as high.
   next: >-
-    Remove the tag or release the hold in Shopify, and the kit goes by itself. Or <`onekit kits retry {KIT}`|ship it
-    anyway>, which is the only way to lift an operator's hold. If it is not owed, <`onekit kits cancel {KIT} --note
-    WHY`|cancel it>.
+    To send it, <run `onekit kits retry {KIT}`|ship it anyway>. A tag or a hold in Shopify can be lifted there instead,
+    and the kit then goes by itself. If it is not owed, <`onekit kits cancel {KIT} --note WHY`|cancel it>.
 
 - kind: identity_changed
   title: Tasso's patient may be someone else
@@ -338,7 +337,8 @@
     For 3 days an order has been partly paid, with a kit that onekit has never seen paid in full. Shopify does not say
     which lines the balance is for, so the customer may have paid for this one.
   next: >-
-    In Shopify, collect the balance or remove what is not paid for. The kits that are left then ship.
+    In Shopify, collect the balance or remove what is not paid for. The kits that are left then ship. If the order is
+    paid already, add a note to it, so that Shopify sends it again.
   notes: >-
     Usually an edit added a line, and the customer has not paid its invoice.
 

@@ -57,8 +57,20 @@ func (n Name) Tidy() Name {
 	return Name{strings.Join(all[:len(all)-1], " "), all[len(all)-1]}
 }
 
+// markers returns the words that are no middle name, but point to a relative or a second person.
+func markers(name []string) (found []string) {
+	for _, word := range name {
+		if word = strings.ToLower(word); slices.Contains([]string{"jr", "junior", "sr", "senior", "ii", "iii", "iv", "and", "or", "for"}, word) {
+			found = append(found, word)
+		}
+	}
+	return found
+}
+
+func initial(word string) []string { return []string{string([]rune(word)[0])} }
+
 // Matches reports whether other has this name's first given name and its family name. Letter
-// case, accents, punctuation, middle names and the split between the boxes are ignored. No nickname is guessed.
+// case, accents, punctuation, a missing middle name and the split between the boxes are ignored. No nickname is guessed.
 func (n Name) Matches(other Name) bool {
 	given, family := n.parts()
 	theirs, letters := words(other.String()), collate.New(language.Und, collate.Loose)
@@ -70,10 +82,7 @@ func (n Name) Matches(other Name) bool {
 	if same(slices.Concat(given, family), theirs) || len(theirs) == 1 && same(slices.Concat(family, given), theirs) {
 		return true
 	}
-	// "John & Mary Smith" names two people, and Mary is no middle name.
-	if strings.ContainsAny(other.String(), "&+/") || slices.ContainsFunc(theirs, func(word string) bool {
-		return same([]string{word}, []string{"and"}) || same([]string{word}, []string{"or"})
-	}) {
+	if strings.ContainsAny(other.String(), "&+/") || !slices.Equal(markers(theirs), markers(slices.Concat(given, family))) {
 		return false
 	}
 	// Either side may write a double name as one word or as two, so up to three words are joined.
@@ -81,7 +90,8 @@ func (n Name) Matches(other Name) bool {
 		for ours := range min(len(given), 3) {
 			for count := range min(len(before), 3) {
 				if same(given[:ours+1], before[:count+1]) {
-					return true
+					// A middle name may be left out or shortened, but Mary Ann is not Mary Beth.
+					return ours+1 == len(given) || count+1 == len(before) || same(initial(given[ours+1]), initial(before[count+1]))
 				}
 			}
 		}

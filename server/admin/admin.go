@@ -115,6 +115,9 @@ func (r Result) with(format string, args ...any) Result {
 func (a *Admin) act(ctx context.Context, action func(*schema.Tx) (string, error)) (Result, error) {
 	var message string
 	err := a.DB.Write(ctx, func(tx *schema.Tx) (err error) { message, err = action(tx); return err })
+	if errors.Is(err, fulfillment.ErrCauseStands) {
+		return Result{Message: "A retry can't change this. " + message}, nil
+	}
 	if errors.Is(err, errAlreadyDone) {
 		return Result{Message: "Already done. " + message}, nil
 	}

@@ -150,6 +150,9 @@ func mayAdd(tx *schema.Tx, id subscriber.ID) error {
 	if erasedAt == 0 {
 		return err
 	}
+	if id.Number() > 1 { // nothing shows that it is the same person, and the id still names their Tasso patient
+		return errorf(Conflict, "subscriber %s was erased, and that id is not used again; add the person to account %d<, with `onekit subscribers add-person`|>", id, id.Account())
+	}
 	orderIDs, err := inbox.OrdersOf(tx.Reader, id.Account())
 	if err != nil {
 		return err

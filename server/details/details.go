@@ -140,7 +140,7 @@ func (h *handler) show(r *http.Request, token string) (page, error) {
 		return page{status: http.StatusGone, Title: "One more question", Text: "This one is answered, but your order needs one more thing.", Next: next.Token}, nil
 	}
 	// This reads the same whatever became of the kit, which may depend on what is on record.
-	return page{status: http.StatusGone, Title: "Thank you", Text: "There is nothing more to answer here. If we need anything else, we’ll be in touch.", Done: true}, err
+	return page{status: http.StatusGone, Title: "Thank you", Text: "We have what we asked for. If we need anything else, we’ll be in touch.", Done: true}, err
 }
 
 // answer applies a post, and leads on to the next question. A repeated one changes nothing, and leads to the same place.

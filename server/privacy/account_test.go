@@ -19,6 +19,7 @@ import (
 	"onekit/server"
 	"onekit/server/admin"
 	"onekit/server/privacy"
+	"onekit/shopify/shopifysim"
 )
 
 func withDetailsPages(c *server.Config) { c.PublicURL = "https://kits.example.com" }
@@ -202,4 +203,29 @@ func TestADataRequestNamesEveryoneOnTheAccount(t *testing.T) {
 	r.Deliver(r.RequestData(holder))
 	r.WantProblems(journal.DataRequest)
 	rigtest.WantContains(t, r.Problems()[0].Cause, string(partner))
+}
+
+func TestErasureTakesEveryKitOfAnOrder(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	buyer := r.Enrol(markedCustomer(r))
+	r.Sell(r.Checkout(buyer, shopsim.Performance, shopsim.EditOrder(func(o *shopifysim.Order) { o.Lines[0].Quantity = 3 })))
+	r.WantProblems(journal.ExtraKits, journal.ExtraKits)
+	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, subscriber.Holder(buyer.ID)))
+	wantUnmarked(r, "the file", everythingStored(r))
+	r.Drain()
+	r.WantProblems()
+	r.WantOrders(1)
+}
+
+func TestAnErasedPartnersIDIsNeverGivenToSomeoneElse(t *testing.T) {
+	t.Parallel()
+	r := rigtest.NewCaughtUp(t)
+	holder := r.NewSubscriber()
+	partner := addPartner(r, holder, markedCustomer(r))
+	r.Did(r.Admin.EraseSubscriber(t.Context(), rigtest.Tester, partner))
+	r.Wait(time.Hour)
+	r.Sell(r.Checkout(holder, shopsim.Performance))
+	_, err := r.Admin.SetSubscriber(t.Context(), rigtest.Tester, partner, rig.Enrolment(r.NewCustomer()))
+	rigtest.WantContains(t, fmt.Sprint(err), "is not used again")
 }

@@ -123,7 +123,10 @@ func (f *Records) erase(tx *schema.Tx, further []journal.Subject, whole []int64)
 	for _, subject := range f.Subjects {
 		switch subject.Noun() {
 		case "order":
-			sales = append(sales, f.saleOf(subject.ID(), slices.Contains(whole, subject.ID())))
+			// An order has a subject for each of its kits.
+			if !slices.ContainsFunc(sales, func(s sale) bool { return s.order.ID == subject.ID() }) {
+				sales = append(sales, f.saleOf(subject.ID(), slices.Contains(whole, subject.ID())))
+			}
 		case "charge":
 			rotation.EraseCharge(tx, subject.ID())
 		}

@@ -84,6 +84,9 @@ func (h *harness) payBalance(bought *purchase) {
 // settleBalance removes a line that was never paid for, and collects what is then left to pay.
 func (h *harness) settleBalance(bought *purchase) {
 	order, _ := h.shop.Shopify.Order(bought.OrderID)
+	if order.Outstanding == 0 {
+		h.changed(bought, "updates: nothing changed", h.shop.Touch(order.ID))
+	}
 	if last := order.Lines[len(order.Lines)-1]; order.Outstanding > 0 && last.Current() > 0 && len(bought.unitsOn(last.ID)) == 0 && h.chance(0.5) {
 		h.changed(bought, "edits: lines removed", h.shop.RemoveLine(order.ID, last.ID))
 	}
