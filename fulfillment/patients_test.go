@@ -19,7 +19,7 @@ func TestWithNoNameOnRecordTheBuyersBecomesItElseTheRecipients(t *testing.T) {
 	t.Parallel()
 	r := rigtest.NewCaughtUp(t, rigtest.NoRecharge)
 	for _, c := range []struct{ record, buyer, recipient, want string }{
-		{"Ada Ann", "Ada Bea", "Ada Cleo", "Ada Ann"}, {"", "Ada Bea", "Ada Cleo", "Ada Bea"}, {"", "", "Ada Cleo", "Ada Cleo"},
+		{"Ada Ann", "Ada Amy", "Ada Alice", "Ada Ann"}, {"", "Ada Amy", "Ada Alice", "Ada Amy"}, {"", "", "Ada Alice", "Ada Alice"},
 	} {
 		customer := r.NewCustomer()
 		customer.FirstName = c.record

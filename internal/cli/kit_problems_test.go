@@ -69,11 +69,13 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.WantOrders(1)
 		},
 		journal.NoCharge: func(i *incident) {
-			i.Sell(i.BuyWith(i.NewSubscriber(), []shopsim.Product{shopsim.OneOffKit()},
+			sale := i.Sell(i.BuyWith(i.NewSubscriber(), []shopsim.Product{shopsim.OneOffKit()},
 				shopsim.EditOrder(func(o *shopifysim.Order) { o.Address = shopifysim.Address{} })))
 			i.Wait(31 * time.Minute)
 			i.opened()
 			i.follow("kits address {}", provo()...)
+			i.WantProblems(journal.LikelyGift)
+			i.ok("kits", "retry", sale.OrderID)
 			i.WantOrders(1)
 		},
 		journal.LikelyGift: func(i *incident) {

@@ -189,7 +189,8 @@
     The kit goes on when the charge comes. If none will, <run `onekit kits address {KIT}`|give it an address> or
     <`onekit kits cancel {KIT} --note WHY`|cancel it>.
   notes: >-
-    A fuller order releases it too. The address is in Shopify's admin.
+    A fuller order releases it too. The address is in Shopify's admin. If the order named no recipient, the kit is then
+    held as `likely_gift`, until you say whose it is.
 
 - kind: likely_gift
   title: The kit may be for someone else
