@@ -76,6 +76,7 @@ func kitIncidents() map[journal.Kind]func(*incident) {
 			i.follow("kits address {}", provo()...)
 			i.WantProblems(journal.LikelyGift)
 			i.ok("kits", "retry", sale.OrderID)
+			i.Drain()
 			i.WantOrders(1)
 		},
 		journal.LikelyGift: func(i *incident) {
