@@ -10,7 +10,7 @@ import (
 	"onekit/schema"
 )
 
-// facts is all that the file holds about one order.
+// facts is all that the file holds about one order. makePlan adds the evidence from Tasso.
 type facts struct {
 	order         inbox.Order // zero but for its ID until Shopify or Joy has sent it
 	charge        *inbox.Charge
@@ -46,9 +46,6 @@ func factsOf(r schema.Reader, order *inbox.Order) (f *facts, err error) {
 		return nil, err
 	}
 	if f.kits, err = KitsOfOrder(r, order.ID); err != nil {
-		return nil, err
-	}
-	if f.referenced, err = tassosync.Referencing(r, order.ID); err != nil {
 		return nil, err
 	}
 	if len(f.kits) > 0 {
@@ -100,7 +97,7 @@ func (f *facts) loadPerson(r schema.Reader, id subscriber.ID) error {
 		return nil
 	}
 	var p personFacts
-	var errs [7]error
+	var errs [3]error
 	if i := slices.IndexFunc(f.account, func(s subscriber.Subscriber) bool { return s.ID == id }); i >= 0 {
 		p.record = &f.account[i]
 	} else if p.record, errs[0] = subscriber.Get(r, id); p.record == nil {
@@ -109,21 +106,37 @@ func (f *facts) loadPerson(r schema.Reader, id subscriber.ID) error {
 	if f.charge != nil { // only a charge names subscriptions
 		p.subscription, errs[2] = subscriber.ActiveSubscription(r, id)
 	}
-	p.patient, errs[3] = tassosync.PatientOf(r, id)
-	p.unsettled, errs[4] = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_unsettled
+	f.people[id] = p
+	return cmp.Or(errs[:]...)
+}
+
+// loadEvidence loads what could show that a kit is at Tasso already, and the patients that kits would go to.
+func (f *facts) loadEvidence(r schema.Reader) (err error) {
+	f.referenced, err = tassosync.Referencing(r, f.order.ID)
+	for id := range f.people {
+		err = cmp.Or(err, f.loadEvidenceOf(r, id))
+	}
+	return err
+}
+
+func (f *facts) loadEvidenceOf(r schema.Reader, id subscriber.ID) error {
+	p := f.people[id]
+	var errs [4]error
+	p.patient, errs[0] = tassosync.PatientOf(r, id)
+	p.unsettled, errs[1] = schema.All(r, (*Kit).fields, selectKits+`INDEXED BY kits_unsettled
 		WHERE person = ? AND (state = 'sending' OR state = 'unconfirmed' OR reason = 'possible_duplicate')`, id)
-	p.unlinked, errs[5] = tassosync.Unlinked(r, id)
+	p.unlinked, errs[2] = tassosync.Unlinked(r, id)
 	// An order of someone else on the account counts only if the file has no record of them: an old file may know them by another number.
 	p.unlinked = slices.DeleteFunc(p.unlinked, func(order tassosync.Order) bool {
 		if order.Person == id || order.Person == "" {
 			return false
 		}
 		other, err := subscriber.Get(r, order.Person)
-		errs[6] = cmp.Or(errs[6], err)
+		errs[3] = cmp.Or(errs[3], err)
 		return other != nil || order.Person.Number() == 1
 	})
 	for _, order := range p.unlinked {
-		errs[6] = cmp.Or(errs[6], f.loadTassoOrder(r, order.Replaces))
+		errs[3] = cmp.Or(errs[3], f.loadTassoOrder(r, order.Replaces))
 	}
 	f.people[id] = p
 	return cmp.Or(errs[:]...)

@@ -10,23 +10,6 @@ import (
 // An old copy of the file does not know whom a kit was assigned to after the copy was made, so the kit may be at Tasso under
 // anyone. Its order there is an orphan: it was placed before a start and first seen after, and its person is owed no such kit.
 
-// makePlan is decide, with the orphans loaded only for the few kits that they could stop.
-func makePlan(r schema.Reader, f *facts, c *conditions) (*plan, error) {
-	p := decide(f, c)
-	for _, s := range p.steps {
-		mayGo := s.State == Waiting && s.Reason != AwaitingCharge && s.Reason != AwaitingOrder
-		if s.PaidAt < p.startedAt && p.lastSend(&s.Kit).kitID == 0 && (mayGo || s.stored.Decisions.Link.pending()) {
-			if err := f.loadOrphans(r, &s.Kit); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if len(f.orphans) > 0 {
-		p = decide(f, c)
-	}
-	return p, nil
-}
-
 func (f *facts) loadOrphans(r schema.Reader, k *Kit) error {
 	starts, err := schema.Column[schema.Time](r, "SELECT started_at FROM runs WHERE started_at > ?", k.PaidAt)
 	if err != nil {

@@ -106,6 +106,32 @@ func (rc *Reconciler) reconcile(tx *schema.Tx, f *facts) (*plan, error) {
 	return p, nil
 }
 
+// makePlan is decide, with the costlier facts loaded only where they can matter.
+func makePlan(r schema.Reader, f *facts, c *conditions) (*plan, error) {
+	// Most orders come before their charge, and can do nothing yet but wait for it.
+	if len(f.kits) == 0 && f.charge == nil && c.HasRecharge {
+		if p := decide(f, c); !slices.ContainsFunc(p.steps, func(s *step) bool { return s.Reason != AwaitingCharge }) {
+			return p, nil
+		}
+	}
+	if err := f.loadEvidence(r); err != nil {
+		return nil, err
+	}
+	p := decide(f, c)
+	for _, s := range p.steps {
+		mayGo := s.State == Waiting && s.Reason != AwaitingCharge && s.Reason != AwaitingOrder
+		if s.PaidAt < p.startedAt && p.lastSend(&s.Kit).kitID == 0 && (mayGo || s.stored.Decisions.Link.pending()) {
+			if err := f.loadOrphans(r, &s.Kit); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(f.orphans) > 0 {
+		p = decide(f, c)
+	}
+	return p, nil
+}
+
 func (p *plan) nextTimers() timers {
 	switch {
 	case p.claimable():
@@ -139,7 +165,7 @@ func (p *plan) store(tx *schema.Tx) {
 		tx.ExecOne("UPDATE kits SET number = ? WHERE order_id = ? AND number = 1", len(p.steps)+1, p.order.ID)
 	}
 	for _, s := range p.steps {
-		if !reflect.DeepEqual(s.Kit, s.stored) {
+		if s.ID == 0 || !reflect.DeepEqual(s.Kit, s.stored) {
 			s.save(tx, s.stored.State)
 			p.recordChange(tx, s)
 		}
