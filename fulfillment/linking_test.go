@@ -70,7 +70,7 @@ func TestLinkToAnOrderThatIsNotTheKitIsRefusedOrUndone(t *testing.T) {
 		panel       string
 		age         time.Duration
 	}{
-		"is for someone else":       {true, shopsim.Performance, 0},
+		"is for someone else":     {true, shopsim.Performance, 0},
 		"is for another test":     {false, shopsim.Energy, time.Hour},
 		"before the kit was paid": {false, shopsim.Performance, time.Hour},
 	} {

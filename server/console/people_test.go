@@ -45,7 +45,7 @@ func TestSomeoneOnAnotherAccountIsNamedBeforeTheKitIsTheirs(t *testing.T) {
 	r.NewCustomer() // so that the next is a woman
 	friend := r.NewSubscriber()
 	tab, path := signedIn(t, r), "/kits/"+rigtest.Ref(sale)+"/assign"
-	tab.get(path + "?find=nobody@example.com").want(http.StatusOK, "No subscriber has the email").submit().want(http.StatusBadRequest)
+	tab.get(path+"?find=nobody@example.com").want(http.StatusOK, "No subscriber has the email").submit().want(http.StatusBadRequest)
 	tab.get(fmt.Sprint(path, "?find=", friend.ID)).want(http.StatusOK, friend.LastName)
 	tab.get(path+"?find="+friend.Email).want(http.StatusOK, friend.FirstName+" "+friend.LastName, "born "+friend.DateOfBirth).doubleClick("covers", "kit")
 	r.Drain()
