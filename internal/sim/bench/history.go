@@ -111,7 +111,6 @@ func (b *bench) multiply(from seed, copies int) string {
 		}
 		must(db.Exec(fmt.Sprintf("INSERT INTO main.%[1]s (%s) SELECT %s FROM seed.%[1]s CROSS JOIN copies", name, strings.Join(names, ", "), strings.Join(values, ", "))))
 	}
-	must(db.Exec("INSERT INTO main.kit_days SELECT day, kits * ? FROM seed.kit_days", copies))
 	must(db.Exec("INSERT INTO main.other_products SELECT name_key, name, title, orders * ?, last_at, ignored_by FROM seed.other_products", copies))
 	must(db.Exec("INSERT INTO main.runs SELECT * FROM seed.runs"))
 	must(db.Exec("PRAGMA main.journal_mode = WAL"))
